@@ -1,0 +1,55 @@
+//! What every command starts from.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::{Failure, output};
+use crate::config::{Config, Home};
+use crate::consent::Person;
+use crate::disk::At;
+use crate::git::{GitError, Repo};
+use crate::model::Env;
+
+#[derive(Debug)]
+pub struct Context {
+    /// The current folder, or the one given with `-C`.
+    pub folder: PathBuf,
+    pub env: Env,
+    pub home: Home,
+    pub json: bool,
+}
+
+impl Context {
+    pub fn new(folder: Option<PathBuf>, json: bool) -> Result<Self, Failure> {
+        let folder = folder.unwrap_or_else(|| ".".into());
+        let folder = folder.canonicalize().at("enter", &folder).map_err(Failure::usage)?;
+        let env = Env::current();
+        Ok(Self { folder, home: Home::from_env(&env)?, env, json })
+    }
+
+    pub fn config(&self) -> Result<Config, Failure> {
+        Ok(Config::load(&self.home)?)
+    }
+
+    pub fn repo(&self) -> Result<Repo, Failure> {
+        Repo::discover(&self.folder, &self.env).map_err(|error| match error {
+            GitError::NotARepository(_) => Failure::usage(error),
+            other => other.into(),
+        })
+    }
+
+    /// The person, for a `--yes` or a typed answer. Fails inside one of kitchen's panes.
+    pub fn person(&self) -> Result<Person, Failure> {
+        Ok(Person::behind(std::process::id(), &self.home)?)
+    }
+
+    /// Prints `value` as JSON under `--json`, and otherwise as `describe` puts it.
+    pub fn print<T: Serialize>(
+        &self,
+        value: &T,
+        describe: impl FnOnce(&T) -> String,
+    ) -> Result<(), Failure> {
+        if self.json { output::json(value) } else { output::say(describe(value)) }
+    }
+}

@@ -1,0 +1,135 @@
+//! The command line: one file per command. Messages, hints and exit codes are decided here.
+
+mod approvals;
+mod approve;
+mod attach;
+mod backup;
+mod clear_point;
+mod completions;
+mod context;
+mod crew;
+mod dashboard;
+mod demo;
+mod doctor;
+mod drift;
+mod failure;
+mod gate;
+mod hook;
+mod init;
+mod install;
+mod ledger;
+mod notes;
+mod output;
+mod panel;
+mod reject;
+mod report;
+mod restore;
+mod run;
+mod runs;
+mod server;
+mod station;
+mod task;
+mod tray;
+mod undo;
+mod uninstall;
+mod usage;
+mod worktrees;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use context::Context;
+use failure::Failure;
+
+/// Runs coding agents: a strong model plans and reviews, cheap ones work, code checks, you merge.
+///
+/// With no command, opens the dashboard.
+#[derive(Debug, Parser)]
+#[command(name = "kitchen", version, max_term_width = 100)]
+struct Cli {
+    /// Act as if started in this folder
+    #[arg(short = 'C', global = true, value_name = "DIR", help_heading = "Global options")]
+    folder: Option<PathBuf>,
+    /// Print JSON, and nothing else, on stdout
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Init(init::Args),
+    Demo(demo::Args),
+    Run(run::Args),
+    Runs(runs::Args),
+    Report(report::Args),
+    Approvals(approvals::Args),
+    Approve(approve::Args),
+    Reject(reject::Args),
+    Station(station::Args),
+    Attach(attach::Args),
+    Crew(crew::Args),
+    Task(task::Args),
+    Ledger(ledger::Args),
+    ClearPoint(clear_point::Args),
+    Worktrees(worktrees::Args),
+    Undo(undo::Args),
+    Usage(usage::Args),
+    Gate(gate::Args),
+    Panel(panel::Args),
+    Install(install::Args),
+    Uninstall(uninstall::Args),
+    Doctor(doctor::Args),
+    Drift(drift::Args),
+    Hook(hook::Args),
+    Notes(notes::Args),
+    Tray(tray::Args),
+    Backup(backup::Args),
+    Restore(restore::Args),
+    Server(server::Args),
+    Completions(completions::Args),
+}
+
+pub fn main() -> ExitCode {
+    dispatch(Cli::parse()).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn dispatch(cli: Cli) -> Result<(), Failure> {
+    let context = &Context::new(cli.folder, cli.json)?;
+    let Some(command) = cli.command else { return dashboard::run(context) };
+    match command {
+        Command::Init(args) => init::run(args, context),
+        Command::Demo(args) => demo::run(args, context),
+        Command::Run(args) => run::run(args, context),
+        Command::Runs(args) => runs::run(args, context),
+        Command::Report(args) => report::run(args, context),
+        Command::Approvals(args) => approvals::run(args, context),
+        Command::Approve(args) => approve::run(args, context),
+        Command::Reject(args) => reject::run(args, context),
+        Command::Station(args) => station::run(args, context),
+        Command::Attach(args) => attach::run(args, context),
+        Command::Crew(args) => crew::run(args, context),
+        Command::Task(args) => task::run(args, context),
+        Command::Ledger(args) => ledger::run(args, context),
+        Command::ClearPoint(args) => clear_point::run(args, context),
+        Command::Worktrees(args) => worktrees::run(args, context),
+        Command::Undo(args) => undo::run(args, context),
+        Command::Usage(args) => usage::run(args, context),
+        Command::Gate(args) => gate::run(args, context),
+        Command::Panel(args) => panel::run(args, context),
+        Command::Install(args) => install::run(args, context),
+        Command::Uninstall(args) => uninstall::run(args, context),
+        Command::Doctor(args) => doctor::run(args, context),
+        Command::Drift(args) => drift::run(args, context),
+        Command::Hook(args) => hook::run(args, context),
+        Command::Notes(args) => notes::run(args, context),
+        Command::Tray(args) => tray::run(args, context),
+        Command::Backup(args) => backup::run(args, context),
+        Command::Restore(args) => restore::run(args, context),
+        Command::Server(args) => server::run(args, context),
+        Command::Completions(args) => completions::run(args, context),
+    }
+}

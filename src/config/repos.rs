@@ -1,0 +1,65 @@
+//! `[[repos]]`: whose each repository is.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Config, Home};
+
+/// Who may see a repository's code.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Class {
+    /// Anyone.
+    Public,
+    /// Your own: only services that do not train on it.
+    Private,
+    /// Someone else's: only your own agent, and models on this machine.
+    #[default]
+    Client,
+}
+
+impl Class {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Public => "public",
+            Self::Private => "private",
+            Self::Client => "client",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RepoEntry {
+    /// The main checkout.
+    pub path: PathBuf,
+    #[serde(default)]
+    pub class: Class,
+    /// Whom its usage is filed under.
+    pub client: Option<String>,
+}
+
+impl RepoEntry {
+    /// The main checkout's absolute path, with symlinks resolved where it exists.
+    pub fn root(&self, home: &Home) -> PathBuf {
+        let path = home.expand(&self.path);
+        path.canonicalize().unwrap_or(path)
+    }
+}
+
+impl Config {
+    /// The entry for the repository whose main checkout is `root`. Of several, the strictest.
+    pub fn repo(&self, home: &Home, root: &Path) -> Option<&RepoEntry> {
+        let entries = self.repos.iter().filter(|entry| entry.root(home) == root);
+        entries.max_by_key(|entry| entry.class as u8)
+    }
+
+    /// A repository's class. One that nobody classified is a client's.
+    pub fn class_of(&self, home: &Home, root: &Path) -> Class {
+        self.repo(home, root).map_or(Class::Client, |entry| entry.class)
+    }
+}

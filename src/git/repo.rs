@@ -1,0 +1,112 @@
+//! Finding a repository, and running git in its checkouts.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::{Git, GitError};
+use crate::disk::At;
+use crate::model::Env;
+
+/// A repository, as seen from one folder by one client.
+#[derive(Clone, Debug)]
+pub struct Repo {
+    common_dir: PathBuf,
+    root: PathBuf,
+    checkout: Option<PathBuf>,
+    env: Env,
+}
+
+impl Repo {
+    /// The repository around `folder`.
+    pub fn discover(folder: &Path, env: &Env) -> Result<Self, GitError> {
+        let found = folder.is_dir().then(|| locate(folder, env, "--git-common-dir")).transpose()?;
+        let common_dir =
+            found.flatten().ok_or_else(|| GitError::NotARepository(folder.to_owned()))?;
+        let root = match common_dir.parent() {
+            Some(parent) if common_dir.ends_with(".git") => parent.to_owned(),
+            // A submodule's git folder names its checkout; a bare repository has none.
+            _ => locate(&common_dir, env, "--show-toplevel")?.unwrap_or_else(|| common_dir.clone()),
+        };
+        let checkout = locate(folder, env, "--show-toplevel")?;
+        Ok(Self { common_dir, root, checkout, env: env.clone() })
+    }
+
+    /// The git folder that all worktrees share. It identifies the repository.
+    pub fn common_dir(&self) -> &Path {
+        &self.common_dir
+    }
+
+    /// The main checkout or, for a bare repository, its folder.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The checkout that it was found from, which may be a linked worktree.
+    pub fn checkout(&self) -> Option<&Path> {
+        self.checkout.as_deref()
+    }
+
+    /// The checkout that it was found from, or else its root.
+    pub fn here(&self) -> &Path {
+        self.checkout().unwrap_or(&self.root)
+    }
+
+    pub fn env(&self) -> &Env {
+        &self.env
+    }
+
+    /// Its folder's name, without a bare repository's `.git`.
+    pub fn name(&self) -> String {
+        let name = self.root.file_name().unwrap_or_default().to_string_lossy();
+        name.strip_suffix(".git").unwrap_or(&name).to_owned()
+    }
+
+    /// A git command on what all worktrees share.
+    pub fn git(&self) -> Git {
+        self.git_in(&self.root)
+    }
+
+    /// A git command in one checkout. Before writing there, call [`Self::confirm_checkout`].
+    pub fn git_in(&self, checkout: &Path) -> Git {
+        Git::new(checkout, &self.env)
+    }
+
+    /// Fails unless `path` is the top of one of this repository's checkouts.
+    ///
+    /// A worktree that lost its `.git` file would otherwise pass commands to the folder above it.
+    pub fn confirm_checkout(&self, path: &Path) -> Result<(), GitError> {
+        let real = path.canonicalize().at("find", path)?;
+        let ours = locate(path, &self.env, "--show-toplevel")? == Some(real)
+            && locate(path, &self.env, "--git-common-dir")?.as_ref() == Some(&self.common_dir);
+        if ours { Ok(()) } else { Err(GitError::NotACheckout(path.to_owned())) }
+    }
+
+    /// Waits for the lock under which worktrees are added and removed, held until the file drops.
+    ///
+    /// It is an advisory lock on the git folder itself, so a crash leaves nothing behind.
+    pub fn lock(&self) -> Result<File, GitError> {
+        let folder = File::open(&self.common_dir).at("open", &self.common_dir)?;
+        folder.lock().at("lock", &self.common_dir)?;
+        Ok(folder)
+    }
+}
+
+/// One of `rev-parse`'s paths. Each is asked for alone, because a path can hold a newline.
+fn locate(folder: &Path, env: &Env, which: &str) -> Result<Option<PathBuf>, GitError> {
+    let git = Git::new(folder, env).env("LC_ALL", "C").args([
+        "rev-parse",
+        "--path-format=absolute",
+        which,
+    ]);
+    let output = git.output()?;
+    if !output.status.success() {
+        let said = String::from_utf8_lossy(&output.stderr);
+        let absent = said.contains("not a git repository") || said.contains("in a work tree");
+        return if absent { Ok(None) } else { Err(git.failure(&output)) };
+    }
+    let path =
+        Path::new(OsStr::from_bytes(output.stdout.strip_suffix(b"\n").unwrap_or(&output.stdout)));
+    Ok(Some(path.canonicalize().at("find", path)?))
+}

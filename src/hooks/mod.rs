@@ -1,0 +1,1 @@
+//! Guards and other answers to an agent's hooks.

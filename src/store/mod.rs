@@ -1,0 +1,5 @@
+//! The one door to SQLite.
+
+pub mod database;
+
+pub use database::StoreError;

@@ -1,0 +1,17 @@
+//! Tests through the real binary. They build as one program, to link once.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod backup;
+mod dashboard;
+mod director;
+mod install;
+mod notes;
+mod panel;
+mod privacy;
+mod stations;
+mod support;
+mod tasks;
+mod tray;
+mod usage;
+mod worktrees;

@@ -1,0 +1,1 @@
+//! A scripted model API on the loopback address.
