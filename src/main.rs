@@ -1,6 +1,7 @@
 //! kitchen runs coding agents from a terminal dashboard. `docs/architecture.md` is the map.
 
 mod backup;
+mod brigade;
 mod cli;
 mod config;
 mod consent;
