@@ -1,8 +1,125 @@
-//! `[usage]`.
+//! `[usage]`: how time is counted, where summaries go, and prices beyond the built-in table.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use chrono_tz::Tz;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+use super::document;
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Usage {}
+pub struct Usage {
+    /// A longer pause is a break, and counts as nobody's time.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
+    pub idle_gap: Duration,
+    /// Your time for the first prompt after a break.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
+    pub lead_in: Duration,
+    /// The zone whose midnight starts a day, such as "Europe/Paris". By default, the system's.
+    #[schemars(with = "Option<String>")]
+    pub timezone: Option<ZoneName>,
+    /// Where `kitchen usage summary` writes.
+    pub summary_dir: Option<PathBuf>,
+    /// Prices by model id. They come before every other source.
+    pub prices: BTreeMap<String, Rates>,
+}
+
+impl Default for Usage {
+    fn default() -> Self {
+        Self {
+            idle_gap: Duration::from_secs(15 * 60),
+            lead_in: Duration::from_secs(2 * 60),
+            timezone: None,
+            summary_dir: None,
+            prices: BTreeMap::new(),
+        }
+    }
+}
+
+/// A zone of the IANA database, named in any letter case.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct ZoneName(pub Tz);
+
+impl std::str::FromStr for ZoneName {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let zones = || chrono_tz::TZ_VARIANTS.iter();
+        if let Some(zone) = zones().find(|zone| zone.name().eq_ignore_ascii_case(name.trim())) {
+            return Ok(Self(*zone));
+        }
+        let advice = document::advise(name, zones().map(|zone| zone.name()));
+        let is_guess = advice.ends_with('?');
+        let advice = if is_guess { &advice } else { "use a name such as Europe/Paris or UTC" };
+        Err(format!("{name:?} is not a time zone; {advice}"))
+    }
+}
+
+impl TryFrom<String> for ZoneName {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        name.parse()
+    }
+}
+
+/// One model's prices, in US dollars per million tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rates {
+    pub input: Amount,
+    pub output: Amount,
+    /// Writing to the five-minute cache. By default, as `input`.
+    pub cache_write: Option<Amount>,
+    /// Writing to the one-hour cache. By default, as `cache_write`.
+    pub cache_write_1h: Option<Amount>,
+    /// By default, as `input`.
+    pub cache_read: Option<Amount>,
+    /// What fast mode or the priority tier multiplies the prices by.
+    pub fast: Option<Amount>,
+    /// What inference kept inside the United States multiplies them by.
+    pub us_only: Option<Amount>,
+    pub long_context: Option<LongContext>,
+}
+
+/// Higher prices for the whole of a request with a long prompt.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LongContext {
+    /// The longest prompt, in tokens, at the usual prices.
+    pub above: u32,
+    /// What the input and cache prices are multiplied by.
+    pub input: Amount,
+    /// What the output price is multiplied by.
+    pub output: Amount,
+}
+
+/// A price or a factor: finite, and not negative.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "f64")]
+pub struct Amount(f64);
+
+impl Amount {
+    pub fn get(self) -> f64 {
+        self.0
+    }
+}
+
+impl TryFrom<f64> for Amount {
+    type Error = String;
+
+    fn try_from(number: f64) -> Result<Self, String> {
+        if (0.0..=1e6).contains(&number) {
+            Ok(Self(number))
+        } else {
+            Err(format!("{number} is not a usable price or factor; use 0 to 1000000"))
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Listed prices: the built-in table, an imported one over it, and the user's over both.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use chrono::NaiveDate;
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Source;
+use crate::config::document::{self, Format};
+use crate::config::usage::{Amount, Rates};
+use crate::config::{Config, Home};
+use crate::usage::UsageError;
+use crate::usage::counts::{Counts, Service};
+
+pub const VERSION: u32 = 1;
+const BUILT_IN: &str = include_str!("../../../assets/prices.toml");
+pub const SEARCH_USD: f64 = 0.01;
+
+/// A price table as it is stored.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Sheet {
+    pub version: u32,
+    #[schemars(with = "String")]
+    pub date: NaiveDate,
+    pub models: BTreeMap<String, Rates>,
+}
+
+pub fn imported_path(home: &Home) -> PathBuf {
+    home.data_dir().join("prices.json")
+}
+
+#[derive(Clone, Debug)]
+pub struct Table {
+    /// The day of the newest sheet in it.
+    pub date: NaiveDate,
+    pub models: BTreeMap<String, (Rates, Source)>,
+}
+
+impl Table {
+    pub fn load(home: &Home, config: &Config) -> Result<Self, UsageError> {
+        let built_in: Sheet = document::parse(BUILT_IN, Format::Toml, "the built-in price table")?;
+        let mut sheets = vec![(built_in, Source::BuiltIn)];
+        let path = imported_path(home);
+        if let Some(sheet) = document::read_if_present::<Sheet>(&path, Format::Json)? {
+            if sheet.version > VERSION {
+                let file = path.display().to_string();
+                return Err(UsageError::TooNew { file, found: sheet.version, known: VERSION });
+            }
+            sheets.push((sheet, Source::Imported));
+        }
+        // An upgrade's newer table comes before an old import.
+        sheets.sort_by_key(|(sheet, _)| sheet.date);
+        let mut table = Self { date: NaiveDate::MIN, models: BTreeMap::new() };
+        for (sheet, source) in sheets {
+            table.date = sheet.date;
+            table.extend(&sheet.models, source);
+        }
+        table.extend(&config.usage.prices, Source::Config);
+        Ok(table)
+    }
+
+    fn extend(&mut self, models: &BTreeMap<String, Rates>, source: Source) {
+        let entries = models.iter().map(|(name, rates)| (name.to_lowercase(), (*rates, source)));
+        self.models.extend(entries);
+    }
+
+    /// A model's rates. A model that only looks like a listed one has none.
+    pub fn find(&self, model: &str) -> Option<&(Rates, Source)> {
+        let name = model.to_lowercase();
+        self.models.get(&name).or_else(|| self.models.get(plain_name(&name)))
+    }
+
+    /// The listed model with the highest version in the family that `model` names.
+    pub fn newest_like(&self, model: &str) -> Option<&str> {
+        let name = model.to_lowercase();
+        let family =
+            plain_name(&name).split('-').rfind(|word| word.starts_with(char::is_alphabetic))?;
+        let version = |name: &&String| -> Vec<u32> {
+            name.split(['-', '.']).filter_map(|part| part.parse().ok()).collect()
+        };
+        let relatives =
+            self.models.keys().filter(|name| name.split('-').any(|word| word == family));
+        relatives.max_by_key(version).map(String::as_str)
+    }
+}
+
+/// A model's id without the provider, release date and window size that some hosts add.
+pub fn plain_name(model: &str) -> &str {
+    static DRESSED: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let provider = r"(?:.*/)?(?:(?:[a-z]+\.)?anthropic\.)?";
+        let date = r"(?:[-@]20[0-9]{2}-?[0-9]{2}-?[0-9]{2})?";
+        Regex::new(&format!(r"^{provider}(.+?){date}(?:-v[0-9]:[0-9])?(?:\[1m\])?$")).ok()
+    });
+    let plain = DRESSED.as_ref().and_then(|pattern| pattern.captures(model)?.get(1));
+    plain.map_or(model, |found| found.as_str())
+}
+
+/// Dollars per million tokens, in the order of [`Counts::by_kind`].
+pub fn per_million(rates: &Rates) -> [f64; 5] {
+    let write = rates.cache_write.unwrap_or(rates.input);
+    let write_1h = rates.cache_write_1h.unwrap_or(write);
+    [rates.input, rates.output, write, write_1h, rates.cache_read.unwrap_or(rates.input)]
+        .map(Amount::get)
+}
+
+/// What `counts` cost. `is_long` says that every request in them had a long prompt.
+pub fn cost(rates: &Rates, counts: &Counts, service: Service, is_long: bool) -> f64 {
+    let factor =
+        |applies, factor: Option<Amount>| factor.filter(|_| applies).map_or(1.0, Amount::get);
+    let input = factor(is_long, rates.long_context.map(|long| long.input));
+    let output = factor(is_long, rates.long_context.map(|long| long.output));
+    let tiers = [input, output, input, input, input];
+    let kinds = counts.by_kind().into_iter().zip(per_million(rates)).zip(tiers);
+    let tokens: f64 = kinds.map(|((count, rate), tier)| count * rate * tier).sum();
+    let service = factor(service.fast, rates.fast) * factor(service.us_only, rates.us_only);
+    tokens * service / 1e6 + counts.searches as f64 * SEARCH_USD
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Env;
+
+    fn built_in() -> Table {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::from_env(&Env::default().with("HOME", folder.path())).unwrap();
+        Table::load(&home, &Config::default()).unwrap()
+    }
+
+    #[test]
+    fn hosts_dress_a_name_without_changing_its_price() {
+        let table = built_in();
+        for name in [
+            "claude-haiku-4-5-20251001",
+            "Claude-Haiku-4-5[1m]",
+            "anthropic/claude-haiku-4-5",
+            "us.anthropic.claude-haiku-4-5-20251001-v1:0",
+            "claude-haiku-4-5@20251001",
+        ] {
+            assert_eq!(table.find(name), table.models.get("claude-haiku-4-5"), "{name}");
+        }
+        assert!(table.find("gpt-5-2025-08-07").is_some());
+        assert!(table.find("claude-opus-5-9").is_none());
+        assert!(table.find("gpt-5-nano").is_none());
+    }
+
+    #[test]
+    fn a_family_has_a_newest_member() {
+        let table = built_in();
+        assert_eq!(table.newest_like("opus"), Some("claude-opus-5-5"));
+        assert_eq!(table.newest_like("claude-sonnet-9-1[1m]"), Some("claude-sonnet-5-5"));
+        assert_eq!(table.newest_like("gpt-6.3-astra"), Some("gpt-6.2-astra"));
+        assert_eq!(table.newest_like("llama3"), None);
+    }
+}
