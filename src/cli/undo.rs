@@ -1,11 +1,61 @@
 //! `kitchen undo`.
 
-use super::{Context, Failure};
+use chrono::Utc;
+
+use super::{Context, Failure, output};
+use crate::text;
+use crate::worktrees::{self, Removed, Restored};
 
 /// Bring back the worktree that was removed last
+///
+/// Restores its branch, its uncommitted work, its small ignored files and its ledger.
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(
+    after_help = "Examples:\n  kitchen undo\n  kitchen undo --list\n  kitchen undo offline-queue"
+)]
+pub struct Args {
+    /// Restore this worktree in place of the last one
+    name: Option<String>,
+    /// List what can be restored, newest first
+    #[arg(long, conflicts_with = "name")]
+    list: bool,
+}
 
-pub fn run(_args: Args, _context: &Context) -> Result<(), Failure> {
-    Err(Failure::usage("not built yet"))
+pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
+    let repo = context.repo()?;
+    if args.list {
+        let all: Vec<Removed> = worktrees::removals(&repo, &context.home).collect();
+        return context.print(&all, |all| list(all));
+    }
+    context.print(&worktrees::undo(&repo, &context.home, args.name.as_deref())?, describe)
+}
+
+fn list(all: &[Removed]) -> String {
+    if all.is_empty() {
+        return "kitchen has no removed worktree of this repository.".into();
+    }
+    let row = |removed: &Removed| {
+        let removal = &removed.removal;
+        vec![
+            removal.name(),
+            text::age(Utc::now() - removed.at),
+            removal.unmerged.len().to_string(),
+            removal.dirty.len().to_string(),
+            removed.id.clone(),
+        ]
+    };
+    output::table(&["name", ">age", ">unmerged", ">uncommitted", "id"], all.iter().map(row))
+}
+
+fn describe(restored: &Restored) -> String {
+    let mut lines = vec![format!("Restored {} at {}", restored.name, restored.worktree.display())];
+    if let Some(branch) = &restored.branch_left {
+        lines.push(format!(
+            "It is detached, because {branch} has moved or is checked out elsewhere."
+        ));
+    }
+    if !restored.not_restored.is_empty() {
+        lines.push(format!("Too large to have been kept: {}", restored.not_restored.join(", ")));
+    }
+    lines.join("\n")
 }

@@ -1,1 +1,62 @@
-//! Worktrees.
+//! Linked worktrees: measuring them, pruning them, and the one guarded path that removes them.
+//!
+//! Everything here blocks, and works without the server.
+
+mod archive;
+mod files;
+mod inspect;
+mod origin;
+mod remove;
+pub mod size;
+mod target;
+mod undo;
+
+use std::path::PathBuf;
+
+pub use archive::{Removed, removals};
+pub use inspect::{Removal, inspect, inspect_merged};
+pub use origin::{Origin, state_dir};
+pub use remove::remove;
+pub use target::{Merged, Target};
+pub use undo::{Restored, undo};
+
+use crate::config::ConfigError;
+use crate::disk::DiskError;
+use crate::git::GitError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum WorktreeError {
+    #[error(transparent)]
+    Git(#[from] GitError),
+    #[error(transparent)]
+    Disk(#[from] DiskError),
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    /// After a removal, this means that nothing is left to do.
+    #[error("{} is not a worktree of this repository", .0.display())]
+    NotAWorktree(PathBuf),
+    #[error("{} is the main checkout, which is never removed", .0.display())]
+    MainCheckout(PathBuf),
+    #[error("{} is locked; if nothing needs it, run `git worktree unlock` on it first", .0.display())]
+    Locked(PathBuf),
+    #[error("{} is in the middle of a {operation}; finish or abort that first", path.display())]
+    Paused { path: PathBuf, operation: &'static str },
+    #[error(
+        "{} has initialised submodules, whose commits cannot be saved; push them, then use `git worktree remove --force`",
+        .0.display()
+    )]
+    Submodules(PathBuf),
+    #[error(
+        "{} is another repository or worktree, whose contents cannot be saved; move or remove it first",
+        .0.display()
+    )]
+    Nested(PathBuf),
+    #[error("{} cannot be read, so what it holds is unknown; check its permissions", .0.display())]
+    Unreadable(PathBuf),
+    #[error("{} was kept, because {what} changed after you were asked; look again", path.display())]
+    Changed { path: PathBuf, what: &'static str },
+    #[error("nothing to undo: kitchen has no removed worktree of this repository{0}")]
+    NothingToUndo(String),
+    #[error("cannot restore {}, because something else is there now; move it first", .0.display())]
+    Occupied(PathBuf),
+}

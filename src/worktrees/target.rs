@@ -1,0 +1,107 @@
+//! The branch that a worktree's work is meant for, and whether it has arrived there.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Origin, WorktreeError};
+use crate::config::project::Project;
+use crate::git::{GitError, Repo};
+use crate::model::{Branch, Sha};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Merged {
+    /// The target has every commit.
+    Yes,
+    /// The target has the same change as other commits.
+    Squashed,
+    /// No test finds the change there, though it may have been edited on its way in.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    /// As it was configured: `origin/main` or `main`.
+    pub base: String,
+    pub branch: Branch,
+    /// The local branch's tip if that contains the base, else the base.
+    pub tip: Sha,
+    /// The local tip too, where the two have diverged.
+    diverged: Option<Sha>,
+}
+
+impl Target {
+    /// The repository's: the configured base, else `origin/HEAD`, else the main checkout's branch.
+    pub fn of_repo(repo: &Repo) -> Result<Option<Self>, WorktreeError> {
+        if let Some(base) = Project::load(&[repo.root(), repo.here()])?.and_then(|p| p.base) {
+            return Ok(Self::named(repo, &base)?);
+        }
+        for (name, prefix) in
+            [("refs/remotes/origin/HEAD", "refs/remotes/"), ("HEAD", "refs/heads/")]
+        {
+            let full = repo.git().args(["symbolic-ref", "--quiet", name]).answer()?;
+            if let Some(base) = full.as_deref().and_then(|full| full.strip_prefix(prefix))
+                && let Some(target) = Self::named(repo, base)?
+            {
+                return Ok(Some(target));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The one that the task in `checkout` was started from, if it still exists.
+    pub fn of_task(repo: &Repo, checkout: &Path) -> Result<Option<Self>, GitError> {
+        Origin::of(checkout).map_or(Ok(None), |origin| Self::named(repo, &origin.base))
+    }
+
+    /// `base` is a local branch, or a remote one such as `origin/main`.
+    pub fn named(repo: &Repo, base: &str) -> Result<Option<Self>, GitError> {
+        let target = |branch, tip, diverged| Self { base: base.to_owned(), branch, tip, diverged };
+        let branch = Branch::new(base);
+        if let Some(tip) = repo.tip(&branch)? {
+            return Ok(Some(target(branch, tip, None)));
+        }
+        let Some((_, name)) = base.split_once('/') else { return Ok(None) };
+        let Some(remote) = repo.resolve(&format!("refs/remotes/{base}"))? else { return Ok(None) };
+        let branch = Branch::new(name);
+        Ok(Some(match repo.tip(&branch)? {
+            Some(local) if repo.contains(&local, &remote)? => target(branch, local, None),
+            Some(local) if !repo.contains(&remote, &local)? => target(branch, remote, Some(local)),
+            _ => target(branch, remote, None),
+        }))
+    }
+
+    pub fn tips(&self) -> impl Iterator<Item = &Sha> {
+        std::iter::once(&self.tip).chain(&self.diverged)
+    }
+
+    pub fn has(&self, repo: &Repo, head: &Sha) -> Result<Merged, GitError> {
+        for tip in self.tips() {
+            if repo.contains(tip, head)? {
+                return Ok(Merged::Yes);
+            }
+        }
+        for tip in self.tips() {
+            if is_squashed_into(repo, tip, head)? {
+                return Ok(Merged::Squashed);
+            }
+        }
+        Ok(Merged::Unknown)
+    }
+}
+
+fn is_squashed_into(repo: &Repo, tip: &Sha, head: &Sha) -> Result<bool, GitError> {
+    let both = [tip.as_str(), head.as_str()];
+    let Some(fork) = repo.git().arg("merge-base").args(both).answer()?.map(Sha::new) else {
+        return Ok(false);
+    };
+    // Merging it again would change nothing. That stops holding once those lines are edited.
+    let merged = repo.git().args(["merge-tree", "--write-tree"]).args(both).answer()?;
+    if merged == Some(repo.git().arg("rev-parse").arg(format!("{tip}^{{tree}}")).text()?) {
+        return Ok(true);
+    }
+    // One of the target's commits makes the same change as the whole branch.
+    let squashed = repo.plain_commit(&format!("{head}^{{tree}}"), &[&fork], "Squashed")?;
+    Ok(repo.git().args(["cherry", tip.as_str(), squashed.as_str()]).text()?.starts_with('-'))
+}
