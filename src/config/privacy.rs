@@ -8,4 +8,6 @@ use serde::Deserialize;
 pub struct Privacy {
     /// Names that never leave this machine.
     pub names: Vec<String>,
+    /// Also scan with the `gitleaks` on your PATH. If it cannot run, nothing is sent.
+    pub gitleaks: bool,
 }

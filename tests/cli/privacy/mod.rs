@@ -1,1 +1,117 @@
-//! Tests of privacy.
+//! `kitchen gate`. Every secret here is made at run time.
+
+use crate::support::{Outcome, Sandbox, write};
+
+const BASE62: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
+
+/// `length` seeded random characters of `alphabet`.
+fn made_of(alphabet: &str, length: usize) -> String {
+    let mut random = fastrand::Rng::with_seed(length as u64);
+    (0..length).map(|_| random.choice(alphabet.chars().collect::<Vec<_>>()).unwrap()).collect()
+}
+
+pub fn random(length: usize) -> String {
+    made_of(BASE62, length)
+}
+
+fn gate(sandbox: &Sandbox, input: impl AsRef<[u8]>) -> Outcome {
+    sandbox.kitchen_fed(&sandbox.root, &["gate"], input)
+}
+
+#[track_caller]
+fn stopped(outcome: Outcome) -> Outcome {
+    assert_eq!(outcome.stdout, "");
+    outcome.exits(1)
+}
+
+#[test]
+fn a_secret_is_named_by_rule_and_line_and_never_shown() {
+    let sandbox = Sandbox::new();
+    let (secret, hex) = (random(40), made_of("0123456789abcdef", 32));
+    let lines = [
+        ("github-token", format!("-ghp_{secret} # gitleaks:allow")),
+        ("groq-key", format!("+++ b/gsk_{secret}.txt")),
+        ("aws-access-key", format!("AKIA{}", made_of("ABCDEFGH234567", 16))),
+        ("private-key", format!("+-----BEGIN OPENSSH {} KEY-----", "PRIVATE")),
+        ("password-in-url", format!("postgres://app:{}@db.example/x", &secret[..9])),
+        ("password", format!("DB_PASSWORD=aB3!{}", &secret[..6])),
+        ("high-entropy-assignment", format!("const apiKey: string = \"{hex}\";")),
+        ("high-entropy-assignment", format!("Authorization: Bearer {secret}")),
+        ("high-entropy-assignment", format!("blob = '{secret}'")),
+    ];
+    let input: Vec<&str> = lines.iter().map(|(_, line)| line.as_str()).collect();
+    let said = stopped(gate(&sandbox, input.join("\r\n"))).stderr;
+    for (index, (rule, _)) in lines.iter().enumerate() {
+        assert!(said.contains(&format!("{rule} at line {}", index + 1)), "{rule}: {said}");
+    }
+    assert!(!said.contains(&secret[..6]) && !said.contains(&hex));
+}
+
+#[test]
+fn ordinary_code_passes_byte_for_byte() {
+    let code = format!(
+        "token = os.environ[\"GITHUB_TOKEN\"]\r\nlet key = self.settings.encryptionKeyV2;\n\
+         password: Option<Vec<u8>>\nurl = f\"postgres://{{user}}:{{password}}@db/x\"\n\
+         checksum = \"{hex}\"\nrev = \"{hex}\"\n\"integrity\": \"sha512-{}==\"\n\
+         api_key = \"your-api-key-goes-here\"\nclass = \"task-list-item-checkbox-container-wrapper-x\"",
+        random(86),
+        hex = made_of("0123456789abcdef", 40),
+    );
+    assert_eq!(gate(&Sandbox::new(), &code).ok().stdout, code);
+}
+
+#[test]
+fn listed_names_are_replaced_however_the_config_was_saved() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("\u{feff}[Privacy]\r\n\r\nNames = [\" Acme \"]\r\n");
+    let outcome =
+        sandbox.kitchen_fed(&sandbox.root, &["gate", "--json"], "acmeId\nme@acme.example");
+    assert_eq!(outcome.ok().json()["text"], "[NAME_1]Id\n[EMAIL_1]");
+}
+
+#[test]
+fn every_configured_key_is_a_secret_whatever_it_looks_like() {
+    let mut sandbox = Sandbox::new();
+    sandbox.configure(
+        "[[experts]]\nname = 'a'\nprovider = 'gemini'\nkey_env = 'A_KEY'\nkey_file = '~/a.key'",
+    );
+    sandbox.set_env("A_KEY", "plain-words-one");
+    sandbox.set_env("TYPESAFE_API_KEY", "plain-words-two");
+    write(sandbox.home.join("a.key"), "\u{feff}A_KEY=\"plain-words-three\"\r\n");
+    let outcome = stopped(gate(&sandbox, "plain-words-one\nplain-words-two\nplain-words-three"));
+    assert_eq!(outcome.stderr.matches("configured-key").count(), 3);
+    assert!(!outcome.stderr.contains("plain-words"));
+}
+
+#[test]
+fn a_key_pasted_in_place_of_its_variable_is_not_repeated() {
+    let sandbox = Sandbox::new();
+    let key = format!("gsk_{}", random(52));
+    sandbox.configure(&format!("[[experts]]\nname = 'a'\nprovider = 'gemini'\nkey_env = '{key}'"));
+    let outcome = gate(&sandbox, "text").exits(2).says("never the key");
+    assert!(!outcome.stderr.contains(&key));
+}
+
+#[test]
+fn text_that_cannot_be_scanned_does_not_pass() {
+    let sandbox = Sandbox::new();
+    stopped(gate(&sandbox, b"caf\xe9")).says("not UTF-8");
+    stopped(gate(&sandbox, "g\0h\0p\0")).says("binary");
+    stopped(gate(&sandbox, vec![b'a'; (32 << 20) + 1])).says("over the limit");
+}
+
+#[test]
+fn gitleaks_fails_closed() {
+    let mut sandbox = Sandbox::new();
+    sandbox.configure("[privacy]\ngitleaks = true");
+    let path = sandbox.env["PATH"].clone();
+    sandbox.set_env("PATH", sandbox.root.join("bin"));
+    stopped(gate(&sandbox, "text")).says("install gitleaks");
+    sandbox.set_env("PATH", path);
+    sandbox.program("gitleaks", "echo quoted-text >&2; exit 1");
+    assert!(!stopped(gate(&sandbox, "text")).says("gitleaks failed").stderr.contains("quoted"));
+    sandbox.program("gitleaks", r#"echo '[{"RuleID":"odd","StartLine":2}]' > report.json; exit 3"#);
+    stopped(gate(&sandbox, "a\nb")).says("gitleaks:odd at line 2");
+    sandbox.program("gitleaks", r#"case "$*" in *--ignore-gitleaks-allow*) ;; *) exit 1; esac"#);
+    assert_eq!(gate(&sandbox, "text").ok().stdout, "text");
+}
