@@ -3,6 +3,7 @@
 mod backup;
 mod brigade;
 mod cli;
+mod client;
 mod config;
 mod consent;
 mod crew;
@@ -19,6 +20,8 @@ mod pane;
 mod panel;
 mod privacy;
 mod process;
+mod protocol;
+mod server;
 mod shell;
 mod store;
 mod tasks;

@@ -4,7 +4,9 @@ use std::error::Error;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use crate::client::ConnectError;
 use crate::config::ConfigError;
+use crate::protocol::Fault;
 use crate::text;
 
 #[derive(Debug)]
@@ -50,6 +52,13 @@ impl Failure {
 impl<E: Error + 'static> From<E> for Failure {
     fn from(error: E) -> Self {
         let any: &dyn Error = &error;
-        if any.is::<ConfigError>() { Self::usage(error) } else { Self::refused(error) }
+        let is_usage = any.is::<ConfigError>() || any.is::<ConnectError>();
+        if is_usage { Self::usage(error) } else { Self::refused(error) }
+    }
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        if fault.is_usage { Self::usage(fault) } else { Self::refused(fault) }
     }
 }

@@ -27,6 +27,7 @@ mod restore;
 mod run;
 mod runs;
 mod server;
+mod session;
 mod station;
 mod task;
 mod tray;

@@ -62,6 +62,10 @@ impl Home {
         self.data.join("logs")
     }
 
+    pub fn server_log(&self) -> PathBuf {
+        self.logs_dir().join("server.log")
+    }
+
     pub fn claude_dir(&self) -> &Path {
         &self.claude
     }

@@ -18,6 +18,11 @@ impl Mark {
         Self(format!("{}/", home.fingerprint()))
     }
 
+    /// The mark of the server's own git commands, which are better finished than cut short.
+    pub fn errand(home: &Home) -> Self {
+        Self(format!("{}/errand/", home.fingerprint()))
+    }
+
     /// A mark for one program and its children.
     pub fn fresh(home: &Home) -> Self {
         Self(format!("{}/{}/", home.fingerprint(), uuid::Uuid::new_v4().simple()))

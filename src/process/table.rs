@@ -43,14 +43,36 @@ pub fn descends_from_pane(pid: u32, mark: &Mark) -> bool {
     false
 }
 
+/// Gives the processes that carry `mark` a few seconds to end by themselves.
+pub fn wait_for_marked(mark: &Mark) {
+    let started = Instant::now();
+    let is_busy =
+        |process: &Process| process.status() != ProcessStatus::Zombie && carries(process, mark);
+    while started.elapsed() < PATIENCE && everything().processes().values().any(is_busy) {
+        std::thread::sleep(POLL);
+    }
+}
+
+pub fn is_alive(pid: u32) -> bool {
+    let (mut system, pid) = (System::new(), Pid::from_u32(pid));
+    let basics = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, basics);
+    system.process(pid).is_some_and(|process| process.status() != ProcessStatus::Zombie)
+}
+
+fn everything() -> System {
+    let mut system = System::new();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details());
+    system
+}
+
 fn end(chosen: impl Fn(&Process) -> bool) {
     let started = Instant::now();
     // Start times tell a process that was asked to end from a later one with the same pid.
     let mut asked: HashSet<(Pid, u64)> = HashSet::new();
     let identity = |process: &Process| (process.pid(), process.start_time());
     while started.elapsed() < PATIENCE {
-        let mut system = System::new();
-        system.refresh_processes_specifics(ProcessesToUpdate::All, true, details());
+        let system = everything();
         let ours: HashSet<Pid> =
             lineage(&system, Pid::from_u32(std::process::id())).map(Process::pid).collect();
         let is_doomed = |process: &Process| {

@@ -1,0 +1,51 @@
+//! A connection to the server, for commands that are not async.
+
+use serde::de::DeserializeOwned;
+use tokio::runtime::{Builder, Runtime};
+
+use super::{Context, Failure};
+use crate::client::{self, Client, ConnectError, Events};
+use crate::protocol::{Event, Request};
+
+pub struct Session {
+    runtime: Runtime,
+    client: Client,
+    events: Events,
+}
+
+/// A runtime on the calling thread, which is all that a command needs.
+pub fn runtime() -> Result<Runtime, Failure> {
+    Ok(Builder::new_current_thread().enable_all().build()?)
+}
+
+impl Session {
+    /// Connects, starting the server if it is down.
+    pub fn open(context: &Context) -> Result<Self, Failure> {
+        let runtime = runtime()?;
+        let (client, events) = runtime.block_on(Client::connect(&context.home, &context.env))?;
+        Ok(Self { runtime, client, events })
+    }
+
+    /// Connects only if the server is up.
+    pub fn open_if_up(context: &Context) -> Result<Option<Self>, Failure> {
+        let runtime = runtime()?;
+        match runtime.block_on(Client::connect_if_up(&context.home, &context.env)) {
+            Ok((client, events)) => Ok(Some(Self { runtime, client, events })),
+            Err(ConnectError::Down) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    pub fn call<T: DeserializeOwned>(&self, request: Request) -> Result<T, Failure> {
+        Ok(self.runtime.block_on(self.client.call(request))?)
+    }
+
+    /// Starts the events that [`Self::next_event`] returns.
+    pub fn watch(&self) -> Result<(), Failure> {
+        Ok(self.runtime.block_on(self.client.watch())?)
+    }
+
+    pub fn next_event(&mut self) -> Result<Event, Failure> {
+        Ok(self.runtime.block_on(self.events.recv()).ok_or_else(client::lost)?)
+    }
+}

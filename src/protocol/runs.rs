@@ -1,0 +1,79 @@
+//! Requests to the director.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::plan::{Plan, Tier};
+use crate::model::{Branch, ItemId, RunId};
+
+/// Each variant's comment names its reply.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// `RunId`, as soon as the run exists.
+    Start(Start),
+    /// `Vec<Report>`, newest first, for the repository with this root or else for all.
+    List { repo: Option<PathBuf>, limit: usize },
+    /// `Report`.
+    Report(RunId),
+    /// `Vec<Happening>`, oldest first.
+    History(RunId),
+    /// `String`: an item's newest judged commit against its base, as a unified diff.
+    Diff { run: RunId, item: ItemId },
+    /// `String`: what was done, for the person.
+    Control { run: RunId, control: Control },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Start {
+    /// Any folder in the repository.
+    pub folder: PathBuf,
+    pub work: Work,
+    /// Approves the plan, and nothing else.
+    pub yes: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Work {
+    Goal(String),
+    /// A finished plan, and where it came from.
+    Plan {
+        plan: Plan,
+        source: String,
+    },
+    /// An existing branch, to be checked, reviewed and offered for merging as it is.
+    Branch(Adoption),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Adoption {
+    pub name: ItemId,
+    pub goal: String,
+    pub branch: Branch,
+    pub worktree: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Control {
+    /// Lets what is running finish, and starts nothing new.
+    Pause,
+    /// Ends a pause, a stop, or a wait for a limit.
+    Resume,
+    Cancel,
+    /// Gives the deferred items back to the planner, once in a run.
+    Replan,
+    /// Gives a capped, rejected or ready item back to a worker, with fresh tries.
+    Retry {
+        item: ItemId,
+        note: Option<String>,
+        tier: Option<Tier>,
+    },
+    /// Has an item's branch judged and reviewed as it now stands.
+    Recheck {
+        item: ItemId,
+    },
+    /// Starts an item over on the target's new tip.
+    Redo {
+        item: ItemId,
+    },
+}

@@ -1,0 +1,118 @@
+//! The one queue for whatever needs the person's key.
+//!
+//! Whoever raises a card holds it, waits on it, and acts on the answer. Dropping it withdraws it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use chrono::Utc;
+use tokio::sync::{mpsc, oneshot, watch};
+
+use crate::consent::Person;
+use crate::model::CardId;
+use crate::model::card::{Answer, Answered, Card, Question};
+use crate::protocol::Fault;
+use crate::store::{Store, StoreError};
+
+#[derive(Clone, Default)]
+pub struct Queue(BTreeMap<CardId, (Arc<Card>, mpsc::Sender<Decision>)>);
+
+impl Queue {
+    /// Oldest first.
+    pub fn cards(&self) -> Vec<Card> {
+        self.0.values().map(|(card, _)| Card::clone(card)).collect()
+    }
+}
+
+pub struct Approvals {
+    store: Store,
+    queue: watch::Sender<Queue>,
+}
+
+impl Approvals {
+    pub fn new(store: Store) -> Self {
+        Self { store, queue: watch::Sender::default() }
+    }
+
+    /// Puts a card in the queue. It writes to the store, so it blocks.
+    ///
+    /// A card with a `key` gets the id and age that the key had before, even across a restart. So a
+    /// key must change whenever what the card asks does.
+    pub fn raise(&self, key: Option<&str>, question: Question) -> Result<Raised, StoreError> {
+        let (id, raised) = self.store.number_card(key, &question, Utc::now())?;
+        let (sender, decisions) = mpsc::channel(1);
+        let card = Arc::new(Card { id, raised, question });
+        self.queue.send_modify(|queue| drop(queue.0.insert(id, (card, sender))));
+        Ok(Raised { id, decisions, queue: self.queue.clone() })
+    }
+
+    pub fn waiting(&self) -> Vec<Card> {
+        self.queue.borrow().cards()
+    }
+
+    pub fn watch(&self) -> watch::Receiver<Queue> {
+        self.queue.subscribe()
+    }
+
+    /// Hands an answer to the card's holder, and waits for what comes of it.
+    pub async fn answer(
+        &self,
+        id: CardId,
+        answer: Answer,
+        person: Person,
+    ) -> Result<Answered, Fault> {
+        let gone = || {
+            Fault::refused(format!(
+                "card {id} is not waiting: it was answered, or what it asked has changed; see `kitchen approvals`"
+            ))
+        };
+        let holder =
+            self.queue.borrow().0.get(&id).map(|(_, holder)| holder.clone()).ok_or_else(gone)?;
+        let (reply_to, outcome) = oneshot::channel();
+        holder.send(Decision { answer, person, reply_to }).await.map_err(|_| gone())?;
+        outcome.await.map_err(|_| gone())?
+    }
+}
+
+/// A card in the queue, for as long as this value lives.
+pub struct Raised {
+    pub id: CardId,
+    decisions: mpsc::Receiver<Decision>,
+    queue: watch::Sender<Queue>,
+}
+
+impl Raised {
+    /// The next answer. The card stays, so an answer that cannot be used leaves it waiting. Cancel-safe.
+    pub async fn decision(&mut self) -> Decision {
+        match self.decisions.recv().await {
+            Some(decision) => decision,
+            // A newer card with the same key has taken its place.
+            None => std::future::pending().await,
+        }
+    }
+}
+
+impl Drop for Raised {
+    fn drop(&mut self) {
+        self.decisions.close();
+        self.queue.send_if_modified(|queue| {
+            let ours = queue.0.get(&self.id).is_some_and(|(_, holder)| holder.is_closed());
+            ours && queue.0.remove(&self.id).is_some()
+        });
+    }
+}
+
+/// The person's answer to a card.
+pub struct Decision {
+    pub answer: Answer,
+    pub person: Person,
+    reply_to: oneshot::Sender<Result<Answered, Fault>>,
+}
+
+impl Decision {
+    /// Tells the person what came of it, once the action is over.
+    pub fn conclude(self, outcome: Result<Answered, Fault>) {
+        // They may have closed the dashboard by now.
+        let _ = self.reply_to.send(outcome);
+    }
+}
