@@ -1,1 +1,22 @@
-//! Panes.
+//! A terminal for one program: the PTY, the emulator, and the encoding of keys and the mouse.
+//!
+//! Only this module knows `alacritty_terminal` and `portable_pty`. What a program prints is
+//! untrusted: it comes out as rows of printable text, in bounded memory.
+
+mod emulator;
+mod handler;
+mod input;
+mod keys;
+mod log;
+mod palette;
+mod pty;
+mod rows;
+mod sieve;
+mod tail;
+#[cfg(test)]
+mod tests;
+
+pub use emulator::{Emulator, Settings};
+pub use log::Log;
+pub use pty::{Child, PaneError, Program, Pty};
+pub use tail::Tail;

@@ -1,0 +1,191 @@
+//! The emulator: bytes in; a screen, history and answers out.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use alacritty_terminal::Term;
+use alacritty_terminal::grid::Dimensions;
+use alacritty_terminal::index::Line;
+use alacritty_terminal::term::{Config, TermMode};
+use alacritty_terminal::vte::ansi::{CursorShape, CursorStyle, Processor};
+
+use super::handler::{Replies, Terminal};
+use super::input::{self, Modes};
+use super::rows;
+use super::sieve::{Piece, Sieve};
+use crate::model::{Cursor, PaneInput, PaneSize, Row, Screen, Wants};
+
+const VERSION_REPLY: &str = concat!("\x1bP>|kitchen ", env!("CARGO_PKG_VERSION"), "\x1b\\");
+/// No program can ask for a hollow cursor, so it stands for "whatever the outer terminal has".
+const UNSET_CURSOR: CursorStyle = CursorStyle { shape: CursorShape::HollowBlock, blinking: false };
+const CREDIT_PER_BYTE: usize = 64;
+/// More than a synchronized update can hold back.
+const CREDIT_LIMIT: usize = 4 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// Rows kept above the screen.
+    pub history: usize,
+    /// Whether programs that ask are told of a light background.
+    pub light: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { history: 2000, light: false }
+    }
+}
+
+pub struct Emulator {
+    terminal: Terminal,
+    parser: Processor,
+    sieve: Sieve,
+    size: PaneSize,
+    settings: Settings,
+    /// The newest `OSC 7501` report, by which Codex tells what it is doing.
+    report: Option<String>,
+}
+
+impl Emulator {
+    pub fn new(size: PaneSize, settings: Settings) -> Self {
+        let config = Config {
+            scrolling_history: settings.history,
+            default_cursor_style: UNSET_CURSOR,
+            ..Config::default()
+        };
+        let replies = Replies::default();
+        let term = Term::new(config, &Extent(size), replies.clone());
+        let terminal = Terminal::new(term, replies, settings.light);
+        Self { terminal, parser: Processor::new(), sieve: Sieve::default(), size, settings, report: None }
+    }
+
+    pub fn feed(&mut self, bytes: &[u8]) {
+        self.guarded(|emulator| emulator.feed_unguarded(bytes));
+    }
+
+    pub(super) fn feed_unguarded(&mut self, bytes: &[u8]) {
+        let Self { terminal, parser, sieve, report, .. } = self;
+        terminal.credit = (terminal.credit + bytes.len() * CREDIT_PER_BYTE).min(CREDIT_LIMIT);
+        let mut take = |piece: Piece<'_>| match piece {
+            Piece::Output(bytes) => parser.advance(terminal, bytes),
+            Piece::VersionQuery => terminal.replies.push(VERSION_REPLY),
+            Piece::SoftReset => {
+                parser.stop_sync(terminal);
+                terminal.soft_reset();
+            }
+            Piece::Osc(body) => {
+                if let Some(body) = body.strip_prefix(b"7501;") {
+                    *report = Some(String::from_utf8_lossy(body).into_owned());
+                }
+            }
+        };
+        // The parser can lose the character after one that two reads split, unless it gets the
+        // end of that one alone.
+        let split = bytes.iter().take(3).take_while(|byte| matches!(byte, 0x80..0xc0)).count();
+        sieve.sift(&bytes[..split], &mut take);
+        sieve.sift(&bytes[split..], &mut take);
+    }
+
+    /// Rewraps the screen and its history.
+    pub fn resize(&mut self, size: PaneSize) {
+        self.guarded(|emulator| emulator.resize_unguarded(size));
+    }
+
+    pub(super) fn resize_unguarded(&mut self, size: PaneSize) {
+        self.size = size;
+        self.terminal.term.resize(Extent(size));
+    }
+
+    /// When to call [`Self::end_sync`], if the program is holding back an update.
+    pub fn sync_deadline(&self) -> Option<Instant> {
+        self.parser.sync_timeout().sync_timeout()
+    }
+
+    /// Shows a synchronized update that the program did not finish.
+    pub fn end_sync(&mut self) {
+        self.guarded(|emulator| emulator.parser.stop_sync(&mut emulator.terminal));
+    }
+
+    /// A fault in the emulator costs this pane its screen, and nothing else.
+    fn guarded(&mut self, act: impl FnOnce(&mut Self)) {
+        if catch_unwind(AssertUnwindSafe(|| act(self))).is_err() {
+            tracing::error!("a pane's emulator failed and was reset");
+            *self = Self::new(self.size, self.settings);
+        }
+    }
+
+    /// What the program is owed in answer to its queries.
+    pub fn take_replies(&mut self) -> Vec<u8> {
+        self.terminal.replies.take()
+    }
+
+    pub fn take_report(&mut self) -> Option<String> {
+        self.report.take()
+    }
+
+    pub fn size(&self) -> PaneSize {
+        self.size
+    }
+
+    /// The bytes by which the program expects to hear of `input`.
+    pub fn encode(&self, input: &PaneInput) -> Vec<u8> {
+        let modes = Modes {
+            term: *self.terminal.term.mode(),
+            kitty: self.terminal.keyboard_flags(),
+            modify_other_keys: self.terminal.modify_other_keys,
+        };
+        input::encode(input, modes)
+    }
+
+    pub fn screen(&self) -> Screen {
+        let mode = self.terminal.term.mode();
+        let wants = Wants {
+            mouse: mode.intersects(TermMode::MOUSE_MODE),
+            alternate_screen: self.terminal.is_alternate(),
+        };
+        Screen { size: self.size, rows: self.rows_from(0), cursor: self.cursor(), wants }
+    }
+
+    /// The history and then the screen, oldest row first.
+    pub fn history(&self) -> Vec<Row> {
+        self.rows_from(self.terminal.term.topmost_line().0)
+    }
+
+    fn rows_from(&self, first: i32) -> Vec<Row> {
+        let grid = self.terminal.term.grid();
+        (first..self.size.rows().into()).map(|line| rows::row(&grid[Line(line)][..])).collect()
+    }
+
+    pub fn cursor(&self) -> Cursor {
+        let term = &self.terminal.term;
+        let style = term.cursor_style();
+        let steady = u8::from(!style.blinking);
+        Cursor {
+            column: term.grid().cursor.point.column.0 as u16,
+            row: term.grid().cursor.point.line.0 as u16,
+            visible: term.mode().contains(TermMode::SHOW_CURSOR),
+            shape: match style.shape {
+                CursorShape::Block => 1 + steady,
+                CursorShape::Underline => 3 + steady,
+                CursorShape::Beam => 5 + steady,
+                CursorShape::HollowBlock | CursorShape::Hidden => 0,
+            },
+        }
+    }
+}
+
+struct Extent(PaneSize);
+
+impl Dimensions for Extent {
+    fn total_lines(&self) -> usize {
+        self.screen_lines()
+    }
+
+    fn screen_lines(&self) -> usize {
+        self.0.rows().into()
+    }
+
+    fn columns(&self) -> usize {
+        self.0.columns().into()
+    }
+}

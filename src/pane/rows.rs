@@ -1,0 +1,68 @@
+//! Turns the grid's cells into rows of printable text.
+
+use alacritty_terminal::term::cell::{Cell, Flags};
+use alacritty_terminal::vte::ansi::Color;
+
+use crate::model::{Effects, Glyph, Ink, Pen, Row};
+
+const EFFECTS: [(Flags, Effects); 7] = [
+    (Flags::BOLD, Effects::BOLD),
+    (Flags::DIM, Effects::DIM),
+    (Flags::ITALIC, Effects::ITALIC),
+    (Flags::ALL_UNDERLINES, Effects::UNDERLINE),
+    (Flags::INVERSE, Effects::INVERSE),
+    (Flags::HIDDEN, Effects::HIDDEN),
+    (Flags::STRIKEOUT, Effects::STRIKE),
+];
+
+pub fn row(cells: &[Cell]) -> Row {
+    let wrapped = cells.last().is_some_and(|cell| cell.flags.contains(Flags::WRAPLINE));
+    let blank = Cell::default();
+    let used = cells.iter().rposition(|cell| *cell != blank).map_or(0, |last| last + 1);
+    let mut row = Row { spans: Vec::new(), wrapped };
+    let mut symbol = String::new();
+    let mut column = 0;
+    while let Some(cell) = cells[..used].get(column) {
+        // Erasing and shifting can part a wide glyph from its second cell.
+        let has_room = cells.get(column + 1).is_some_and(is_second_half);
+        let is_wide = cell.flags.contains(Flags::WIDE_CHAR);
+        let wide = is_wide && has_room;
+        column += 1 + usize::from(wide);
+        if column == cells.len() && cell.flags.contains(Flags::LEADING_WIDE_CHAR_SPACER) {
+            break;
+        }
+        symbol.clear();
+        symbol.push(if cell.c.is_control() || is_wide != wide { ' ' } else { cell.c });
+        if let Some(marks) = cell.zerowidth().filter(|_| is_wide == wide) {
+            symbol.extend(marks.iter().filter(|mark| !reorders(**mark)));
+        }
+        row.push(Glyph { symbol: &symbol, wide, pen: pen(cell) });
+    }
+    row
+}
+
+fn is_second_half(cell: &Cell) -> bool {
+    cell.flags.contains(Flags::WIDE_CHAR_SPACER)
+}
+
+/// A direction override would reach past the pane, to the rest of the outer terminal's row.
+fn reorders(mark: char) -> bool {
+    matches!(mark, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn pen(cell: &Cell) -> Pen {
+    let effects = EFFECTS.iter().filter(|(flags, _)| cell.flags.intersects(*flags));
+    Pen {
+        foreground: ink(cell.fg),
+        background: ink(cell.bg),
+        effects: effects.map(|(_, effect)| *effect).collect(),
+    }
+}
+
+fn ink(colour: Color) -> Ink {
+    match colour {
+        Color::Named(name) => u8::try_from(name as usize).map_or(Ink::Default, Ink::Indexed),
+        Color::Indexed(index) => Ink::Indexed(index),
+        Color::Spec(rgb) => Ink::Rgb(rgb.r, rgb.g, rgb.b),
+    }
+}

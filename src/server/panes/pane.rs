@@ -1,0 +1,207 @@
+//! One pane: its screen, its log, and the input that waits for its program.
+
+use std::collections::VecDeque;
+use std::path::Path;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
+
+use chrono::Utc;
+use regex::Regex;
+use tokio::sync::{Notify, watch};
+use tokio_util::sync::CancellationToken;
+
+use super::{Panes, lock};
+use crate::model::{PaneId, PaneInfo, PaneInput, PaneSize, Row, Screen};
+use crate::pane::{Emulator, Log, PaneError, Pty};
+use crate::text;
+
+/// Input that may wait for a program that is not reading.
+const INPUT_LIMIT: usize = 8 << 20;
+/// A program that asks and never reads gets no more answers once this much waits.
+const REPLY_LIMIT: usize = 64 << 10;
+/// Undoes what a program may leave behind: an open sequence, the alternate screen, mouse reports,
+/// keyboard modes, colours and margins.
+const TIDY: &[u8] = b"\x18\x1b[!p\x1b[?1049;1000;1002;1003;1004;2004l\x1b[<99u\x1b[>4m\x1b[0 q";
+
+#[derive(Clone)]
+pub struct Pane(pub(super) Arc<Shared>);
+
+pub(super) struct Shared {
+    id: PaneId,
+    pub panes: Panes,
+    inner: Mutex<Inner>,
+    changed: watch::Sender<()>,
+    /// Input was queued that the PTY had no room for.
+    pub backlog: Notify,
+    pub closed: CancellationToken,
+}
+
+pub(super) struct Inner {
+    pub emulator: Emulator,
+    log: Option<Log>,
+    pub pty: Option<Arc<Pty>>,
+    pub takes_input: bool,
+    pub unsent: VecDeque<u8>,
+}
+
+impl Inner {
+    /// Writes as much waiting input as the PTY takes, and says whether it took any.
+    pub fn flush(&mut self) -> bool {
+        let Some(pty) = &self.pty else { return false };
+        let written = pty.write_now(self.unsent.as_slices().0);
+        self.unsent.drain(..written);
+        if self.unsent.is_empty() {
+            self.unsent.shrink_to(1024);
+        }
+        written > 0
+    }
+
+    fn show(&mut self, output: &[u8]) {
+        self.emulator.feed(output);
+        if let Some(Err(error)) = self.log.as_mut().map(|log| log.append(output)) {
+            tracing::warn!("{error}; the rest of this pane's output is not logged");
+            self.log = None;
+        }
+    }
+}
+
+impl Pane {
+    pub(super) fn new(id: PaneId, emulator: Emulator, panes: Panes) -> Self {
+        let inner =
+            Inner { emulator, log: None, pty: None, takes_input: false, unsent: VecDeque::new() };
+        Self(Arc::new(Shared {
+            id,
+            inner: Mutex::new(inner),
+            changed: watch::Sender::default(),
+            backlog: Notify::new(),
+            closed: panes.0.closing.child_token(),
+            panes,
+        }))
+    }
+
+    pub(super) fn inner(&self) -> MutexGuard<'_, Inner> {
+        lock(&self.0.inner)
+    }
+
+    pub fn id(&self) -> PaneId {
+        self.0.id
+    }
+
+    /// Changes what lists show of this pane. A new state sets `since`.
+    pub fn update(&self, change: impl FnOnce(&mut PaneInfo)) {
+        self.0.panes.0.list.send_if_modified(|list| {
+            let Some(info) = list.iter_mut().find(|info| info.id == self.0.id) else {
+                return false;
+            };
+            let before = info.clone();
+            change(info);
+            if info.state != before.state {
+                info.since = Utc::now();
+            }
+            *info != before
+        });
+    }
+
+    /// Shows what `path` holds, and appends to it from now on.
+    pub(super) fn continue_log(&self, path: &Path) {
+        if let Ok(earlier) = std::fs::read(path) {
+            self.show(&earlier);
+            self.tidy();
+        }
+        match Log::open(path) {
+            Ok(log) => self.inner().log = Some(log),
+            Err(error) => self.print(&format!("{error}; this output is not logged\n")),
+        }
+    }
+
+    /// Shows kitchen's own text. Colours (SGR) and new lines work; other controls become visible.
+    pub fn print(&self, text: &str) {
+        static COLOUR: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new("\x1b\\[[0-9;:]*m").expect("the pattern is valid"));
+        let mut safe = String::new();
+        let mut done = 0;
+        for colour in COLOUR.find_iter(text) {
+            safe += &text::printable(&text[done..colour.start()]);
+            safe += colour.as_str();
+            done = colour.end();
+        }
+        safe += &text::printable(&text[done..]);
+        self.show(safe.replace('\n', "\r\n").as_bytes());
+    }
+
+    pub(super) fn show(&self, output: &[u8]) {
+        self.change(|inner| inner.show(output));
+    }
+
+    /// Leaves the pane as a new program expects it, at the start of a line.
+    pub(super) fn tidy(&self) {
+        self.change(|inner| {
+            inner.show(TIDY);
+            if inner.emulator.cursor().column > 0 {
+                inner.show(b"\r\n");
+            }
+        });
+    }
+
+    /// Changes the screen, answers any queries that came of it, and wakes those who watch.
+    pub(super) fn change(&self, act: impl FnOnce(&mut Inner)) {
+        let mut inner = self.inner();
+        act(&mut inner);
+        let replies = inner.emulator.take_replies();
+        if !replies.is_empty() && inner.takes_input && inner.unsent.len() < REPLY_LIMIT {
+            self.queue(&mut inner, replies);
+        }
+        drop(inner);
+        // With nobody watching there is nobody to wake.
+        let _ = self.0.changed.send(());
+    }
+
+    pub fn send(&self, input: &PaneInput) -> Result<(), PaneError> {
+        let mut inner = self.inner();
+        let bytes = inner.emulator.encode(input);
+        if !inner.takes_input {
+            return Err(PaneError::NoInput);
+        }
+        if inner.unsent.len() + bytes.len() > INPUT_LIMIT {
+            return Err(PaneError::InputFull);
+        }
+        self.queue(&mut inner, bytes);
+        Ok(())
+    }
+
+    fn queue(&self, inner: &mut Inner, bytes: Vec<u8>) {
+        inner.unsent.extend(bytes);
+        inner.flush();
+        if !inner.unsent.is_empty() {
+            self.0.backlog.notify_one();
+        }
+    }
+
+    pub fn resize(&self, size: PaneSize) {
+        self.change(|inner| {
+            if inner.emulator.size() != size {
+                inner.emulator.resize(size);
+                inner.pty.iter().for_each(|pty| pty.resize(size));
+            }
+        });
+    }
+
+    pub fn screen(&self) -> Screen {
+        self.inner().emulator.screen()
+    }
+
+    /// The history and then the screen, oldest row first.
+    pub fn history(&self) -> Vec<Row> {
+        self.inner().emulator.history()
+    }
+
+    /// Fires whenever the screen may have changed.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.0.changed.subscribe()
+    }
+
+    /// Takes the pane off the list and ends its program. Its log stays.
+    pub fn close(&self) {
+        self.0.closed.cancel();
+        self.0.panes.remove(self.0.id);
+    }
+}

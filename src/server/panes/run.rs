@@ -1,0 +1,143 @@
+//! A program's life in a pane: its start, its output, and the end of all that it started.
+
+use std::convert::Infallible;
+use std::process::ExitStatus;
+use std::sync::Arc;
+
+use rustix::process::Signal;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::task_tracker::TaskTrackerToken;
+
+use super::Pane;
+use crate::model::PaneSize;
+use crate::pane::{Child, PaneError, Program, Pty, Tail};
+use crate::process::{self, Mark};
+
+const READ_SIZE: usize = 16 << 10;
+/// More reads than a PTY can hold, so that a survivor that keeps printing cannot keep us here.
+const LAST_READS: usize = 256;
+
+#[derive(Debug)]
+pub struct Finished {
+    pub status: ExitStatus,
+    /// The last 200 lines that this program printed, as plain text.
+    pub tail: String,
+}
+
+/// A program that has been started in a pane.
+pub struct Running {
+    pane: Pane,
+    pty: Arc<Pty>,
+    child: Child,
+    mark: Mark,
+    _counted: TaskTrackerToken,
+}
+
+type Start = fn(&Program, PaneSize) -> Result<(Pty, Child), PaneError>;
+
+impl Pane {
+    /// Runs a program with nothing on its stdin, until it exits or `stop` fires. Either way,
+    /// all that it started has ended when this returns.
+    pub async fn run(
+        &self,
+        program: Program,
+        stop: &CancellationToken,
+    ) -> Result<Finished, PaneError> {
+        self.update(|info| info.folder.clone_from(&program.folder));
+        let running = self.start(program, Pty::unattended)?;
+        let stop = stop.child_token();
+        // A task of its own ends the program even if the caller stops waiting.
+        let _stop_on_drop = stop.clone().drop_guard();
+        let task = tokio::spawn(async move {
+            let mut tail = Tail::default();
+            let status = running.finish(&stop, |output| tail.push(output)).await?;
+            Ok(Finished { status, tail: tail.text() })
+        });
+        task.await.map_err(|error| PaneError::Lost(error.into()))?
+    }
+
+    fn start(&self, mut program: Program, start: Start) -> Result<Running, PaneError> {
+        let registry = &self.0.panes.0;
+        let counted = registry.programs.token();
+        if self.0.closed.is_cancelled() {
+            return Err(PaneError::Closed);
+        }
+        let mark = Mark::fresh(&registry.home);
+        program.env = mark.apply(program.env);
+        let mut inner = self.inner();
+        let (pty, child) = start(&program, inner.emulator.size())?;
+        let pty = Arc::new(pty);
+        inner.pty = Some(pty.clone());
+        Ok(Running { pane: self.clone(), pty, child, mark, _counted: counted })
+    }
+
+    /// Shows output and writes waiting input, for as long as it is polled.
+    async fn pump(&self, pty: &Pty, heard: &mut impl FnMut(&[u8])) -> Infallible {
+        let mut buffer = vec![0; READ_SIZE];
+        loop {
+            let (sync_deadline, has_unsent) = {
+                let inner = self.inner();
+                (inner.emulator.sync_deadline(), !inner.unsent.is_empty())
+            };
+            let sync_overdue = async {
+                tokio::time::sleep_until(sync_deadline?.into()).await;
+                Some(())
+            };
+            tokio::select! {
+                count = pty.read(&mut buffer) => {
+                    let Some(count) = count else { return std::future::pending().await };
+                    self.show(&buffer[..count]);
+                    heard(&buffer[..count]);
+                    // One flooding program must not hold a thread that keys need.
+                    tokio::task::yield_now().await;
+                }
+                Some(()) = sync_overdue => self.change(|inner| inner.emulator.end_sync()),
+                () = pty.when_writable(|| self.inner().flush()), if has_unsent => {}
+                () = self.0.backlog.notified() => {}
+            }
+        }
+    }
+}
+
+impl Running {
+    async fn finish(
+        mut self,
+        stop: &CancellationToken,
+        mut heard: impl FnMut(&[u8]),
+    ) -> Result<ExitStatus, PaneError> {
+        let (pane, pty) = (self.pane.clone(), self.pty.clone());
+        let status = tokio::select! {
+            status = self.end(stop) => status,
+            never = pane.pump(&pty, &mut heard) => match never {},
+        };
+        let mut buffer = vec![0; READ_SIZE];
+        for _ in 0..LAST_READS {
+            let Some(count) = pty.read_now(&mut buffer) else { break };
+            pane.show(&buffer[..count]);
+            heard(&buffer[..count]);
+        }
+        pane.change(|inner| {
+            (inner.pty, inner.takes_input) = (None, false);
+            inner.unsent = Default::default();
+        });
+        pane.tidy();
+        status
+    }
+
+    /// Waits for the exit or a reason to stop, then ends whatever is left.
+    async fn end(&mut self, stop: &CancellationToken) -> Result<ExitStatus, PaneError> {
+        tokio::select! {
+            _ = self.child.wait() => {}
+            () = stop.cancelled() => {}
+            () = self.pane.0.closed.cancelled() => {}
+        }
+        let (signal_group, mark) = (self.child.group(), self.mark.clone());
+        let sweep = tokio::task::spawn_blocking(move || {
+            // The mark goes first: it finds unmarked descendants only while their parents live.
+            process::end_marked(&mark);
+            signal_group(Signal::KILL);
+        });
+        sweep.await.map_err(|error| PaneError::Lost(error.into()))?;
+        self.child.wait().await.map_err(PaneError::Lost)
+    }
+}

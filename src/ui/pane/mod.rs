@@ -1,0 +1,5 @@
+//! Panes on the client's side: drawing a screen.
+
+mod view;
+
+pub use view::ScreenView;
