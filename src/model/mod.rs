@@ -4,11 +4,15 @@ pub mod card;
 mod env;
 mod ids;
 pub mod outcome;
+mod pane;
 pub mod plan;
 pub mod report;
+mod screen;
 pub mod spend;
 mod tokens;
 
 pub use env::Env;
 pub use ids::{BadName, Branch, CardId, ItemId, RunId, Sha};
+pub use pane::{ContextUse, PaneId, PaneInfo, PaneInput, PaneKind, PaneState};
+pub use screen::{Cursor, Effects, Glyph, Ink, PaneSize, Pen, Row, Screen, ScreenFrame, Wants};
 pub use tokens::Tokens;

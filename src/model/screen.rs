@@ -168,8 +168,11 @@ impl Span {
 
     fn glyphs(&self) -> impl Iterator<Item = Glyph<'_>> {
         let &Self(ref text, pen, layout) = self;
-        text.split_inclusive(move |_| layout & Self::CLUSTER == 0)
-            .map(move |symbol| Glyph { symbol, wide: layout & Self::WIDE != 0, pen })
+        text.split_inclusive(move |_| layout & Self::CLUSTER == 0).map(move |symbol| Glyph {
+            symbol,
+            wide: layout & Self::WIDE != 0,
+            pen,
+        })
     }
 }
 

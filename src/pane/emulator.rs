@@ -56,7 +56,14 @@ impl Emulator {
         let replies = Replies::default();
         let term = Term::new(config, &Extent(size), replies.clone());
         let terminal = Terminal::new(term, replies, settings.light);
-        Self { terminal, parser: Processor::new(), sieve: Sieve::default(), size, settings, report: None }
+        Self {
+            terminal,
+            parser: Processor::new(),
+            sieve: Sieve::default(),
+            size,
+            settings,
+            report: None,
+        }
     }
 
     pub fn feed(&mut self, bytes: &[u8]) {

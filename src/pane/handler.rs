@@ -68,7 +68,15 @@ pub struct Terminal {
 impl Terminal {
     pub fn new(term: Term<Replies>, replies: Replies, light: bool) -> Self {
         let keyboard = Default::default();
-        Self { term, replies, modify_other_keys: 0, credit: 0, keyboard, after_joiner: false, light }
+        Self {
+            term,
+            replies,
+            modify_other_keys: 0,
+            credit: 0,
+            keyboard,
+            after_joiner: false,
+            light,
+        }
     }
 
     pub fn is_alternate(&self) -> bool {
@@ -116,8 +124,8 @@ impl Terminal {
     fn input_unicode(&mut self, c: char) {
         let after_joiner = std::mem::replace(&mut self.after_joiner, c == JOINER);
         let is_mark = c.width() == Some(0);
-        let is_tone_or_flag = matches!(c, '\u{1f3fb}'..='\u{1f3ff}' | '\u{1f1e6}'..='\u{1f1ff}');
-        if !(is_mark || is_tone_or_flag || after_joiner) {
+        let is_tone = matches!(c, '\u{1f3fb}'..='\u{1f3ff}');
+        if !(is_mark || is_tone || is_flag_letter(c) || after_joiner) {
             return self.term.input(c);
         }
         let point = self.last_cell();
@@ -125,9 +133,12 @@ impl Terminal {
         let marks = cell.zerowidth().unwrap_or_default();
         let is_full = marks.len() >= MARKS_LIMIT;
         let is_wide = cell.flags.contains(Flags::WIDE_CHAR);
-        let is_emoji = (!is_mark || c == EMOJI_STYLE) && (is_wide || is_mark || is_tone_or_flag) && {
-            let joined: String = [cell.c].iter().chain(marks).chain([&c]).collect();
-            joined.width() == 2
+        let is_emoji = match c {
+            _ if is_flag_letter(c) => is_flag_letter(cell.c) && marks.is_empty(),
+            _ if c == EMOJI_STYLE || is_tone || (is_wide && !is_mark) => {
+                [cell.c].iter().chain(marks).chain([&c]).collect::<String>().width() == 2
+            }
+            _ => false,
         };
         if !is_mark && !is_emoji {
             return self.term.input(c);
@@ -149,6 +160,11 @@ impl Terminal {
             self.term.grid_mut()[point].flags.insert(Flags::WIDE_CHAR);
         }
     }
+}
+
+/// Two of these make a country's flag.
+fn is_flag_letter(c: char) -> bool {
+    matches!(c, '\u{1f1e6}'..='\u{1f1ff}')
 }
 
 /// Modes 47 and 1047 are older names for the alternate screen.

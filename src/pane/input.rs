@@ -35,7 +35,11 @@ pub fn encode(input: &PaneInput, modes: Modes) -> Vec<u8> {
 fn paste(text: &str, mode: TermMode) -> String {
     let mut text = text.replace("\r\n", "\r").replace('\n', "\r");
     text.retain(|c| !c.is_control() || c == '\r' || c == '\t');
-    if mode.contains(TermMode::BRACKETED_PASTE) { format!("\x1b[200~{text}\x1b[201~") } else { text }
+    if mode.contains(TermMode::BRACKETED_PASTE) {
+        format!("\x1b[200~{text}\x1b[201~")
+    } else {
+        text
+    }
 }
 
 /// Lets the wheel scroll a full-screen program that takes no mouse, such as less.

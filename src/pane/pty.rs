@@ -179,7 +179,8 @@ impl Pty {
     }
 
     pub fn resize(&self, size: PaneSize) {
-        let size = Winsize { ws_row: size.rows(), ws_col: size.columns(), ws_xpixel: 0, ws_ypixel: 0 };
+        let size =
+            Winsize { ws_row: size.rows(), ws_col: size.columns(), ws_xpixel: 0, ws_ypixel: 0 };
         // This fails only once the program has gone.
         let _ = termios::tcsetwinsize(self.0.get_ref(), size);
     }

@@ -1,1 +1,3 @@
 //! The dashboard.
+
+pub mod pane;

@@ -4,6 +4,7 @@ mod pane;
 mod run;
 #[cfg(test)]
 mod tests;
+mod viewer;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -17,6 +18,7 @@ use tokio_util::task::TaskTracker;
 
 pub use self::pane::Pane;
 pub use self::run::Finished;
+pub use self::viewer::Viewer;
 use crate::config::Home;
 use crate::model::{ItemId, PaneId, PaneInfo, PaneKind, PaneSize, RunId};
 use crate::pane::{Emulator, Settings};

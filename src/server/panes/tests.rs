@@ -65,16 +65,18 @@ async fn stopping_and_shutting_down_end_the_program() {
     let folder = tempfile::tempdir().unwrap();
     let (panes, pane) = job(folder.path());
     let stop = CancellationToken::new();
-    let (stopped, ()) = tokio::join!(pane.run(script(folder.path(), "echo a; sleep 600"), &stop), async {
-        shows(&pane, "a").await;
-        stop.cancel();
-    });
+    let (stopped, ()) =
+        tokio::join!(pane.run(script(folder.path(), "echo a; sleep 600"), &stop), async {
+            shows(&pane, "a").await;
+            stop.cancel();
+        });
     assert!(!stopped.unwrap().status.success());
     let never = CancellationToken::new();
-    let (ended, ()) = tokio::join!(pane.run(script(folder.path(), "echo b; sleep 600"), &never), async {
-        shows(&pane, "b").await;
-        panes.shutdown().await;
-    });
+    let (ended, ()) =
+        tokio::join!(pane.run(script(folder.path(), "echo b; sleep 600"), &never), async {
+            shows(&pane, "b").await;
+            panes.shutdown().await;
+        });
     assert!(!ended.unwrap().status.success());
 }
 
@@ -87,4 +89,31 @@ async fn a_missing_folder_or_program_is_an_error_and_no_exit_status() {
     assert!(matches!(pane.run(homeless, &stop).await, Err(PaneError::NoFolder(_))));
     let unknown = Program { argv: vec!["no-such-program".into()], ..script(folder.path(), "") };
     assert!(matches!(pane.run(unknown, &stop).await, Err(PaneError::NoProgram(_))));
+}
+
+#[tokio::test]
+async fn a_viewer_gets_no_frame_until_it_acknowledges_the_last() {
+    use futures_util::FutureExt;
+
+    use crate::model::Screen;
+    use crate::protocol::panes::{Event, Message};
+
+    let folder = tempfile::tempdir().unwrap();
+    let (panes, pane) = job(folder.path());
+    let mut viewer = Viewer::new(&panes);
+    let mut copy = Screen::default();
+    let mut take = |event| match event {
+        Event::Frames(frames) => frames.into_iter().for_each(|(_, frame)| copy.apply(frame)),
+        other => panic!("{other:?}"),
+    };
+    viewer.handle(Message::Watch(vec![pane.id()])).await;
+    take(viewer.next().await);
+    pane.print("one\n");
+    pane.print("two\n");
+    // Input lifts the pace, so only the missing acknowledgement can hold the frame back.
+    viewer.handle(Message::Input(pane.id(), crate::model::PaneInput::Focus(true))).await;
+    assert!(viewer.next().now_or_never().is_none());
+    viewer.handle(Message::Ack).await;
+    take(viewer.next().await);
+    assert_eq!(copy.text(), "one\ntwo");
 }

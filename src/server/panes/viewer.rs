@@ -1,0 +1,134 @@
+//! One connection's view of the panes: what it watches, and what it was last sent.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use futures_util::future::select_all;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep_until};
+
+use super::{Pane, PaneError, Panes};
+use crate::model::{PaneId, PaneInfo, PaneInput, Screen, ScreenFrame};
+use crate::protocol::panes::{Event, Message};
+
+/// The least time between frames. Input lifts it, so that an echo never waits.
+const PACE: Duration = Duration::from_millis(16);
+
+pub struct Viewer {
+    panes: Panes,
+    list: Option<watch::Receiver<Vec<PaneInfo>>>,
+    frames: Frames,
+    answer: Option<Event>,
+}
+
+impl Viewer {
+    pub fn new(panes: &Panes) -> Self {
+        let frames = Frames { watched: BTreeMap::new(), acknowledged: true, due: None };
+        Self { panes: panes.clone(), list: None, frames, answer: None }
+    }
+
+    /// A message about a pane that has just closed is dropped: the list tells the client.
+    pub async fn handle(&mut self, message: Message) {
+        match message {
+            Message::List => self.list.insert(self.panes.subscribe()).mark_changed(),
+            Message::Watch(ids) => self.frames.watch(&self.panes, ids),
+            Message::Ack => self.frames.acknowledged = true,
+            Message::Input(id, input) => self.input(id, &input),
+            Message::Resize(id, size) => {
+                self.panes.get(id).iter().for_each(|pane| pane.resize(size))
+            }
+            Message::History(id) => {
+                self.answer = self.panes.get(id).map(|pane| Event::History(id, pane.history()));
+            }
+        }
+    }
+
+    fn input(&mut self, id: PaneId, input: &PaneInput) {
+        self.frames.due = None;
+        if let Some(Err(error @ PaneError::InputFull)) = self.panes.get(id).map(|p| p.send(input)) {
+            self.answer = Some(Event::Dropped(error.to_string()));
+        }
+    }
+
+    /// The next thing to send. Cancel-safe.
+    pub async fn next(&mut self) -> Event {
+        if let Some(answer) = self.answer.take() {
+            return answer;
+        }
+        let list = async {
+            let list = self.list.as_mut()?;
+            list.changed().await.ok()?;
+            Some(list.borrow_and_update().clone())
+        };
+        tokio::select! {
+            biased;
+            Some(list) = list => Event::List(list),
+            frames = self.frames.next() => Event::Frames(frames),
+        }
+    }
+}
+
+struct Frames {
+    watched: BTreeMap<PaneId, Watched>,
+    acknowledged: bool,
+    due: Option<Instant>,
+}
+
+impl Frames {
+    fn watch(&mut self, panes: &Panes, ids: Vec<PaneId>) {
+        let mut old = std::mem::take(&mut self.watched);
+        let entry = |id| Some((id, old.remove(&id).or_else(|| panes.get(id).map(Watched::new))?));
+        self.watched = ids.into_iter().filter_map(entry).collect();
+    }
+
+    async fn next(&mut self) -> Vec<(PaneId, ScreenFrame)> {
+        if !self.acknowledged || self.watched.is_empty() {
+            return std::future::pending().await;
+        }
+        loop {
+            // The wait comes first, so that a flood wakes this task once a frame, not once a read.
+            if let Some(due) = self.due.filter(|due| *due > Instant::now()) {
+                sleep_until(due).await;
+            }
+            select_all(self.watched.values_mut().map(|watched| Box::pin(watched.changed()))).await;
+            let frame = |(id, watched): (&PaneId, &mut Watched)| Some((*id, watched.frame()?));
+            let frames: Vec<_> = self.watched.iter_mut().filter_map(frame).collect();
+            self.due = Some(Instant::now() + PACE);
+            if !frames.is_empty() {
+                self.acknowledged = false;
+                return frames;
+            }
+        }
+    }
+}
+
+struct Watched {
+    pane: Pane,
+    changes: watch::Receiver<()>,
+    sent: Screen,
+}
+
+impl Watched {
+    fn new(pane: Pane) -> Self {
+        let mut changes = pane.changes();
+        changes.mark_changed();
+        Self { pane, changes, sent: Screen::default() }
+    }
+
+    /// Waits for a change, and leaves it for [`Self::frame`] to take.
+    async fn changed(&mut self) {
+        // The sender lives in the pane, which is held here.
+        let _ = self.changes.changed().await;
+        self.changes.mark_changed();
+    }
+
+    fn frame(&mut self) -> Option<ScreenFrame> {
+        if !self.changes.borrow_and_update().has_changed() {
+            return None;
+        }
+        let screen = self.pane.screen();
+        let frame = screen.changes_from(&self.sent);
+        self.sent = screen;
+        frame
+    }
+}
