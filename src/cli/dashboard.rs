@@ -1,7 +1,26 @@
 //! `kitchen`, with no command.
 
-use super::{Context, Failure};
+use std::io::{self, IsTerminal};
 
-pub fn run(_context: &Context) -> Result<(), Failure> {
-    Err(Failure::usage("not built yet"))
+use super::{Context, Failure};
+use crate::ui::{self, Launch};
+
+pub fn run(context: &Context) -> Result<(), Failure> {
+    require_terminal(context)?;
+    context.config()?;
+    let Context { home, env, folder, .. } = context;
+    Ok(ui::run(Launch {
+        home: home.clone(),
+        env: env.clone(),
+        folder: folder.clone(),
+        banner: None,
+    })?)
+}
+
+pub fn require_terminal(context: &Context) -> Result<(), Failure> {
+    if context.json || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+        let hint = "scripts can use `kitchen run`, `kitchen report --json` and the rest of `kitchen --help`";
+        return Err(Failure::usage("the dashboard needs a terminal").hint(hint));
+    }
+    Ok(())
 }

@@ -1,16 +1,63 @@
 //! `[dashboard]`, `[notify]` and `[keys]`.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Dashboard {}
+pub struct Dashboard {
+    /// `dark`, `light`, `high-contrast`, `terminal`, or the name of a file in `themes/` beside this one.
+    pub theme: String,
+    /// Draw with ASCII characters only.
+    pub ascii: bool,
+    /// Take clicks and the wheel. Without it, the terminal selects text as usual.
+    pub mouse: bool,
+}
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Notify {}
+impl Default for Dashboard {
+    fn default() -> Self {
+        Self { theme: "dark".to_owned(), ascii: false, mouse: true }
+    }
+}
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+/// How the dashboard calls you when a card or an agent starts to wait.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Keys {}
+pub struct Notify {
+    /// Ring the terminal's bell.
+    pub bell: bool,
+    /// Count what waits in the window's title.
+    pub title: bool,
+    /// Ask the terminal for a desktop notification (OSC 9).
+    pub osc9: bool,
+    /// A program and its arguments. It gets the text in `KITCHEN_MESSAGE`.
+    pub command: Vec<String>,
+}
+
+impl Default for Notify {
+    fn default() -> Self {
+        Self { bell: true, title: true, osc9: true, command: Vec::new() }
+    }
+}
+
+/// The keys of actions, by section and action. An empty list leaves an action to the palette.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Keys(pub BTreeMap<String, BTreeMap<String, KeyNames>>);
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = r#"expected a key such as "ctrl+g", or a list of keys"#)]
+pub enum KeyNames {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl KeyNames {
+    pub fn as_slice(&self) -> &[String] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
+            Self::Many(names) => names,
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The plan card: every item and every command that will run, then the instructions in full.
+
+use ratatui::text::{Line, Span};
+
+use super::{Content, LABELS, spaced, warnings};
+use crate::model::card::{PlanCard, PlannedItem};
+use crate::text;
+use crate::ui::look::Theme;
+use crate::ui::mark::Mark;
+use crate::ui::widgets::{dotted, hanging, labelled, wrap};
+
+pub fn content(plan: &PlanCard, width: u16, theme: &Theme) -> Content {
+    let items = plan.items.iter().map(|planned| item(planned, width, theme));
+    let head = [summary(plan, width, theme), warnings(&plan.warnings, width, theme)];
+    let commands = spaced(head.into_iter().chain(items));
+    let essential = commands.len();
+    let kept = plan.opus_keep.iter().flat_map(|work| hanging("  • ", Span::raw(work), width));
+    let kept = headed("Kept for you, since it needs judgment", kept.collect(), theme);
+    let briefs = plan.items.iter().map(|planned| brief(planned, width, theme));
+    Content { rows: spaced([commands, kept].into_iter().chain(briefs)), essential }
+}
+
+fn summary(plan: &PlanCard, width: u16, theme: &Theme) -> Vec<Line<'static>> {
+    let deferred = plan.items.iter().filter(|planned| planned.deferred.is_some()).count();
+    let facts = [
+        Some(text::plural(plan.items.len(), "item")),
+        (deferred > 0).then(|| format!("{deferred} deferred")),
+        Some(format!("from {}@{} into {}", plan.base, plan.base_sha.short(), plan.target)),
+        plan.likely_cost_usd.map(|cost| format!("est. {}", text::dollars(cost))),
+    ];
+    let mut rows = wrap(Span::styled(plan.goal.trim(), theme.strong), width);
+    rows.extend(wrap(
+        dotted(facts.into_iter().flatten().map(|it| Span::styled(it, theme.muted)), theme),
+        width,
+    ));
+    let allowed = dotted(plan.allow.iter().map(|rule| Span::styled(rule, theme.info)), theme);
+    let setup = Span::styled(plan.setup.as_deref().unwrap_or_default(), theme.info);
+    for (label, commands) in [("Setup", setup.into()), ("May run", allowed)] {
+        if commands.width() > 0 {
+            rows.extend(labelled(label, LABELS, commands, width, theme));
+        }
+    }
+    rows
+}
+
+fn item(planned: &PlannedItem, width: u16, theme: &Theme) -> Vec<Line<'static>> {
+    let item = &planned.item;
+    let mark = if planned.deferred.is_some() { Mark::Dormant } else { Mark::Busy };
+    let mut heading =
+        Line::from(vec![mark.span(theme), Span::styled(item.id.to_string(), theme.strong)]);
+    heading.push_span(Span::styled(format!("  {}  ", item.tier.name()), theme.muted));
+    let room = usize::from(width).saturating_sub(heading.width());
+    heading.push_span(text::fit(&text::one_line(&item.instructions), room).into_owned());
+    let row = |label: &str, text: Span| labelled(&format!("  {label}"), LABELS, text, width, theme);
+    let mut rows = vec![heading];
+    if let Some((why, detail)) = &planned.deferred {
+        rows.extend(row(
+            "waits",
+            Span::styled(format!("deferred, as {}: {detail}", why.words().1), theme.warn),
+        ));
+    }
+    rows.extend(row("files", item.files.join("  ").into()));
+    rows.extend(row(
+        "check",
+        Span::styled(planned.check_cmd.as_ref().unwrap_or(&item.check), theme.info),
+    ));
+    rows.extend(row("accept", Span::styled(&item.accept_cmd, theme.info)));
+    rows.extend(warnings(&planned.warnings, width, theme));
+    rows
+}
+
+fn brief(planned: &PlannedItem, width: u16, theme: &Theme) -> Vec<Line<'static>> {
+    let item = &planned.item;
+    let mut rows = hanging("  ", Span::raw(item.instructions.trim()), width);
+    for (label, texts) in
+        [("  tests", &item.test_files), ("  review", &item.acceptance), ("  ask", &item.jev_checks)]
+    {
+        rows.extend(
+            texts.iter().flat_map(|text| labelled(label, LABELS, Span::raw(text), width, theme)),
+        );
+    }
+    headed(&format!("Instructions for {}", item.id), rows, theme)
+}
+
+fn headed(heading: &str, mut rows: Vec<Line<'static>>, theme: &Theme) -> Vec<Line<'static>> {
+    if !rows.is_empty() {
+        rows.insert(0, Line::styled(heading.to_owned(), theme.muted));
+    }
+    rows
+}

@@ -1,0 +1,293 @@
+//! The loop: it takes messages, runs effects, draws when something changed, and otherwise sleeps.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use chrono::Utc;
+use crossterm::event::{Event, EventStream, MouseEventKind};
+use futures_util::{FutureExt, StreamExt};
+use tokio::sync::{mpsc, watch};
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::effect::Effect;
+use super::feed::Feed;
+use super::state::Site;
+use super::terminal::{self, Signals, Terminal};
+use super::update::{Message, update};
+use super::{State, chrome, editor, link, settings};
+use crate::client::Client;
+use crate::config::Home;
+use crate::git::Repo;
+use crate::model::Env;
+use crate::protocol::{Fault, Request, panes};
+
+/// The least time between frames, unless a key has been pressed since the last.
+const FRAME: Duration = Duration::from_millis(16);
+/// How long the keyboard must rest before a question appears: longer than key repeat or a roll.
+const QUIET: Duration = Duration::from_millis(120);
+/// Senders wait when the loop is this far behind.
+const INBOX: usize = 64;
+/// The most input taken between two looks at everything else.
+const INPUT_BATCH: usize = 256;
+/// Past this many, messages to a server that has stalled are dropped, and the person is told.
+const PANE_QUEUE: usize = 4096;
+
+pub struct Launch {
+    pub home: Home,
+    pub env: Env,
+    pub folder: PathBuf,
+    /// A line that stays above every view.
+    pub banner: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum UiError {
+    #[error("cannot use the terminal: {0}")]
+    Terminal(#[from] io::Error),
+    #[error("the dashboard failed in the background; runs and stations carry on")]
+    Panicked,
+}
+
+/// Shows the dashboard until the person detaches or a signal ends it.
+pub fn run(launch: Launch) -> Result<(), UiError> {
+    let Launch { home, env, folder, banner } = launch;
+    let root = Repo::discover(&folder, &env).ok().map(|repo| repo.root().to_owned());
+    let mut state =
+        State::new(Site { home, env, config: Arc::default(), folder, root }, Utc::now());
+    state.banner = banner;
+    let loaded = settings::load(&state.site);
+    settings::apply(&mut state, loaded);
+    state.restart();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let chores = TaskTracker::new();
+    let ended = runtime.block_on(async {
+        let ended = Loop::start(state, chores.clone())?.run().await;
+        // Work such as removing a worktree must not be cut off halfway.
+        chores.close();
+        let mut signals = Signals::catch()?;
+        tokio::select! {
+            () = chores.wait() => {}
+            () = signals.received() => {}
+        }
+        ended
+    });
+    runtime.shutdown_background();
+    ended
+}
+
+/// The terminal with its input. The reader goes first, so that it takes no other program's keys.
+struct Console {
+    input: EventStream,
+    terminal: Terminal,
+}
+
+impl Console {
+    fn take(state: &State) -> io::Result<Self> {
+        let terminal = Terminal::take(state.site.config.dashboard.mouse)?;
+        Ok(Self { input: EventStream::new(), terminal })
+    }
+}
+
+struct Loop {
+    state: State,
+    signals: Signals,
+    inbox: mpsc::Receiver<Message>,
+    sender: mpsc::Sender<Message>,
+    client: link::Current,
+    to_panes: mpsc::Sender<panes::Message>,
+    feeds: CancellationToken,
+    chores: TaskTracker,
+    /// Whether the state has changed since the last drawing.
+    dirty: bool,
+    next_frame: Instant,
+    last_key: Instant,
+}
+
+impl Loop {
+    fn start(state: State, chores: TaskTracker) -> io::Result<Self> {
+        let (sender, inbox) = mpsc::channel(INBOX);
+        let (connected, client) = watch::channel(None);
+        let (to_panes, for_panes) = mpsc::channel(PANE_QUEUE);
+        let site = state.site.clone();
+        tokio::spawn(link::keep(site.home.clone(), site.env.clone(), connected, sender.clone()));
+        tokio::spawn(link::tell_panes(client.clone(), for_panes));
+        let unending = CancellationToken::new();
+        tokio::spawn(settings::follow(Feed { site, inbox: sender.clone(), stopped: unending }));
+        Ok(Self {
+            state,
+            signals: Signals::catch()?,
+            inbox,
+            sender,
+            client,
+            to_panes,
+            feeds: CancellationToken::new(),
+            chores,
+            dirty: true,
+            // A running server answers within this, so that the first frame is not an empty one.
+            next_frame: Instant::now() + FRAME,
+            last_key: Instant::now(),
+        })
+    }
+
+    async fn run(mut self) -> Result<(), UiError> {
+        let mut console = Console::take(&self.state)?;
+        loop {
+            if terminal::was_restored() {
+                return Err(UiError::Panicked);
+            }
+            let effects = self.state.take_effects();
+            let settled = effects.is_empty();
+            for effect in effects {
+                match self.perform(effect, console).await? {
+                    Some(kept) => console = kept,
+                    None => return Ok(()),
+                }
+            }
+            if settled && self.wait(&mut console).await?.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Waits for one thing to happen and deals with it. `None` ends the dashboard.
+    async fn wait(&mut self, console: &mut Console) -> io::Result<Option<()>> {
+        let veiled = self.state.layers.iter().any(|opened| opened.veiled);
+        let stale_in = self.state.drawn.stale_at.map(|time| time - Utc::now());
+        let stale_at = stale_in.map(|wait| Instant::now() + wait.to_std().unwrap_or_default());
+        tokio::select! {
+            biased;
+            () = self.signals.received() => return Ok(None),
+            event = console.input.next() => match event {
+                Some(Ok(event)) => self.take_input(event, &mut console.input).await,
+                // The terminal is gone.
+                _ => return Ok(None),
+            },
+            () = at(veiled.then_some(self.last_key + QUIET)) => self.update(Message::Quiet),
+            () = at(self.dirty.then_some(self.next_frame)) => self.draw(&mut console.terminal)?,
+            Some(message) = self.inbox.recv() => {
+                self.update(message);
+                for _ in 0..self.inbox.len() {
+                    self.inbox.try_recv().into_iter().for_each(|message| self.update(message));
+                }
+            }
+            () = at(stale_at.filter(|_| !self.dirty)) => self.dirty = true,
+        }
+        Ok(Some(()))
+    }
+
+    /// Takes `first` and whatever arrived with it.
+    async fn take_input(&mut self, first: Event, input: &mut EventStream) {
+        let mut events = vec![first];
+        // Polled with this task's waker: the stream keeps the first one that finds it empty.
+        std::future::poll_fn(|context| {
+            while events.len() < INPUT_BATCH
+                && let std::task::Poll::Ready(Some(Ok(event))) = input.next().poll_unpin(context)
+            {
+                events.push(event);
+            }
+            std::task::Poll::Ready(())
+        })
+        .await;
+        let burst = events.iter().filter(|event| event.is_key()).count() > 1;
+        for event in events {
+            let hovers = event.as_mouse_event().is_some_and(|it| it.kind == MouseEventKind::Moved);
+            let was_dirty = self.dirty;
+            self.update(Message::Input { event, burst });
+            if hovers {
+                self.dirty = was_dirty;
+            } else {
+                (self.last_key, self.next_frame) = (Instant::now(), Instant::now());
+            }
+        }
+    }
+
+    fn update(&mut self, message: Message) {
+        let layers = self.state.layers.len();
+        self.state.now = Utc::now();
+        update(&mut self.state, message);
+        if self.state.layers.len() > layers {
+            // A question that a reply opened waits as long as one that a key opened.
+            self.last_key = Instant::now();
+        }
+        self.dirty = true;
+    }
+
+    fn draw(&mut self, terminal: &mut Terminal) -> io::Result<()> {
+        self.state.now = Utc::now();
+        let (frame, drawn) = chrome::render(&self.state, terminal.area()?);
+        if terminal.show(frame, drawn.cursor)? {
+            self.next_frame = Instant::now() + FRAME;
+        }
+        update(&mut self.state, Message::Drawn(drawn));
+        self.dirty = false;
+        Ok(())
+    }
+
+    /// Returns the console, which an editor borrows, or `None` to end the dashboard.
+    async fn perform(
+        &mut self,
+        effect: Effect,
+        mut console: Console,
+    ) -> io::Result<Option<Console>> {
+        let inbox = self.sender.clone();
+        match effect {
+            Effect::Work(job) => {
+                self.chores.spawn_blocking(move || inbox.blocking_send(Message::Then(job())).ok());
+            }
+            Effect::Request(request, then) => {
+                let reply = call(self.client.borrow().clone(), self.state.site.clone(), request);
+                tokio::spawn(async move {
+                    let reply = reply.await;
+                    inbox.send(Message::Then(Box::new(|state, ()| then(state, reply)))).await.ok()
+                });
+            }
+            Effect::TellPanes(message) => {
+                if self.to_panes.try_send(message).is_err() {
+                    self.state.fail("the server is not keeping up, and some input was dropped");
+                }
+            }
+            Effect::StartFeed(task) => {
+                let (site, stopped) = (self.state.site.clone(), self.feeds.clone());
+                let task = task(Feed { site, inbox, stopped: stopped.clone() });
+                tokio::spawn(stopped.run_until_cancelled_owned(task));
+            }
+            Effect::StopFeeds => std::mem::take(&mut self.feeds).cancel(),
+            Effect::Edit { file_name, text, then } => {
+                drop(console);
+                let edited = editor::edit(&self.state.site, file_name, &text).await;
+                self.signals.forget_typed()?;
+                console = Console::take(&self.state)?;
+                self.state.summons.forget_title();
+                self.update(Message::Then(Box::new(|state, ()| then(state, edited))));
+            }
+            Effect::Emit(sequence) => console.terminal.write(sequence.as_bytes())?,
+            Effect::Redraw => console.terminal.forget(),
+            Effect::Quit => return Ok(None),
+        }
+        Ok(Some(console))
+    }
+}
+
+async fn call(
+    client: Option<Client>,
+    site: Site,
+    request: Request,
+) -> Result<serde_json::Value, Fault> {
+    match client {
+        Some(client) => client.call(request).await,
+        None => Client::connect(&site.home, &site.env).await?.0.call(request).await,
+    }
+}
+
+/// Completes at `time`, or never. A time that has passed does not wait for the timer's next tick.
+async fn at(time: Option<Instant>) {
+    match time {
+        Some(time) if time <= Instant::now() => {}
+        Some(time) => sleep_until(time).await,
+        None => std::future::pending().await,
+    }
+}

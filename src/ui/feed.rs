@@ -1,0 +1,97 @@
+//! Background tasks that keep part of the state current. They sleep until something changes.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use tokio::sync::{Notify, mpsc};
+use tokio_util::sync::CancellationToken;
+
+use super::State;
+use super::state::Site;
+use super::update::Message;
+
+/// A feed's way back to the loop. It shares the loop's thread, so anything slow goes through
+/// [`Self::work`].
+#[derive(Clone)]
+pub struct Feed {
+    pub site: Site,
+    pub(super) inbox: mpsc::Sender<Message>,
+    pub(super) stopped: CancellationToken,
+}
+
+impl Feed {
+    /// Has the loop run `change`, unless this feed has been stopped by then. Waits while the loop's
+    /// queue is full.
+    pub async fn post(&self, change: impl FnOnce(&mut State) + Send + 'static) {
+        let stopped = self.stopped.clone();
+        let unless_stopped = move |state: &mut State, ()| {
+            if !stopped.is_cancelled() {
+                change(state);
+            }
+        };
+        // The queue closes only with the dashboard.
+        let _ = self.inbox.send(Message::Then(Box::new(unless_stopped))).await;
+    }
+
+    /// Runs `job` on another thread. Detaching does not wait for it.
+    pub async fn work<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&Site) -> T + Send + 'static,
+    ) -> T {
+        let site = self.site.clone();
+        match tokio::task::spawn_blocking(move || job(&site)).await {
+            Ok(result) => result,
+            Err(failure) => std::panic::resume_unwind(failure.into_panic()),
+        }
+    }
+}
+
+/// Waits for files to change.
+pub struct Changes {
+    /// `None` when the system has no watches left, and then nothing ever seems to change.
+    watcher: Option<RecommendedWatcher>,
+    changed: Arc<Notify>,
+}
+
+impl Changes {
+    /// Counts only changes to paths that `matters` accepts.
+    pub fn new(matters: impl Fn(&Path) -> bool + Send + 'static) -> Self {
+        let changed = Arc::new(Notify::new());
+        let signal = changed.clone();
+        let on_event = move |event: notify::Result<notify::Event>| {
+            // An error, or an event with no path, means that some were missed.
+            if event
+                .map_or(true, |it| it.paths.is_empty() || it.paths.iter().any(|path| matters(path)))
+            {
+                signal.notify_one();
+            }
+        };
+        let config = notify::Config::default()
+            .with_event_kinds(EventKindMask::CORE)
+            .with_follow_symlinks(false);
+        Self { watcher: RecommendedWatcher::new(on_event, config).ok(), changed }
+    }
+
+    /// Watches a folder's own entries. False if it cannot be watched, as when it does not exist.
+    pub fn watch(&mut self, folder: &Path) -> bool {
+        self.add(folder, RecursiveMode::NonRecursive)
+    }
+
+    /// Watches a folder and all below it, at the cost of one watch for each folder.
+    pub fn watch_tree(&mut self, folder: &Path) -> bool {
+        self.add(folder, RecursiveMode::Recursive)
+    }
+
+    fn add(&mut self, folder: &Path, mode: RecursiveMode) -> bool {
+        self.watcher.as_mut().is_some_and(|watcher| watcher.watch(folder, mode).is_ok())
+    }
+
+    /// Returns `settle` after the first change since the last call, so that a burst counts once.
+    pub async fn next(&self, settle: Duration) {
+        self.changed.notified().await;
+        tokio::time::sleep(settle).await;
+        futures_util::FutureExt::now_or_never(self.changed.notified());
+    }
+}

@@ -1,0 +1,179 @@
+//! The home view's layout, and its lists.
+
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Margin, Rect};
+use ratatui::text::{Line, Span};
+
+use super::{Action, Station, station, tiles};
+use crate::ui::action::Global;
+use crate::ui::canvas::columns;
+use crate::ui::link::Link;
+use crate::ui::repos::name_of;
+use crate::ui::view::Strip;
+use crate::ui::widgets::{Column, Empty, Panel, Table};
+use crate::ui::{Canvas, State, VIEWS, cards, run, summons};
+
+/// Below this width there is room for the lists or a tile, not both.
+const LEAST_SPLIT_WIDTH: u16 = 60;
+/// Below this height the strips would take too much.
+const LEAST_STRIP_HEIGHT: u16 = 16;
+
+pub fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
+    let stations = station::all(state);
+    if state.views.home.zoomed && !stations.is_empty() {
+        return tiles::draw(state, canvas, area, &stations);
+    }
+    let newest = run::newest(state);
+    let strips = strips(state, area);
+    let heights =
+        [Length(newest.is_some().into()), Fill(1), Length(if strips.is_empty() { 0 } else { 3 })];
+    let [pipeline, middle, bottom] = Layout::vertical(heights).areas(area);
+    if let Some(report) = newest {
+        run::draw_pipeline(canvas, pipeline.inner(Margin::new(1, 0)), report);
+    }
+    let widths = strips.iter().map(|strip| Fill(columns(&strip.line).max(24)));
+    for (area, strip) in Layout::horizontal(widths).split(bottom).iter().zip(strips) {
+        let inside = Panel::new(strip.title).draw(canvas, *area);
+        canvas.line(inside, strip.line);
+    }
+    let side =
+        if area.width < LEAST_SPLIT_WIDTH { area.width } else { (area.width / 4).clamp(32, 48) };
+    let [side, main] = Layout::horizontal([Length(side), Fill(1)]).areas(middle);
+    if stations.is_empty() && summons::count(state) == 0 {
+        return draw_empty(state, canvas, middle);
+    } else if stations.is_empty() {
+        draw_empty(state, canvas, main);
+    } else if !main.is_empty() {
+        tiles::draw(state, canvas, main, &stations);
+    }
+    draw_side(state, canvas, side, &stations);
+}
+
+fn strips(state: &State, area: Rect) -> Vec<Strip> {
+    if area.height < LEAST_STRIP_HEIGHT {
+        return Vec::new();
+    }
+    let within = |width: u16| -> Vec<Strip> {
+        VIEWS.iter().filter_map(|view| view.strip(state, width.saturating_sub(4))).collect()
+    };
+    match within(area.width) {
+        several if several.len() > 1 => within(area.width / several.len() as u16),
+        few => few,
+    }
+}
+
+fn draw_empty(state: &State, canvas: &mut Canvas, area: Rect) {
+    let inside = Panel::default().draw(canvas, area);
+    let empty = if !state.filter.text().is_empty() {
+        Empty::new("No station matches").offer(Global::Back, "clear the filter")
+    } else if !state.server.cards.is_empty() {
+        Empty::new("A card waits for you").offer(Global::Approvals, "read it")
+    } else if state.server.link == Link::Connecting {
+        Empty::new("Starting the server")
+    } else if state.site.root.is_none() {
+        Empty::new("This folder is not in a git repository")
+            .offer(Global::SwitchRepository, "choose a repository")
+    } else {
+        Empty::new("Nothing is cooking")
+            .detail("Give a goal. A strong model plans it, cheap ones build it, your checks judge it, and nothing lands without your key.")
+            .offer(Global::NewGoal, "new goal")
+            .offer(Global::Palette, "every command")
+            .offer(Global::Help, "keys")
+    };
+    empty.draw(canvas, inside);
+}
+
+fn draw_side(state: &State, canvas: &mut Canvas, area: Rect, stations: &[Station]) {
+    let selection = &state.views.home.selection;
+    let aside = selection.of(stations).and_then(|station| {
+        VIEWS.iter().find_map(|view| view.aside(state, station, area.width.saturating_sub(4)))
+    });
+    let boxed =
+        |rows: usize, share: u16| (rows + 2).min((area.height / share).max(3).into()) as u16;
+    let aside_height = aside.as_ref().map_or(0, |aside| boxed(aside.rows.len(), 2));
+    let needs_height = boxed(summons::count(state).max(1), 3);
+    let aside_height = aside_height.min(area.height.saturating_sub(needs_height + 5));
+    let [needs, list, below] =
+        Layout::vertical([Length(needs_height), Fill(1), Length(aside_height)]).areas(area);
+    draw_needs(state, canvas, needs);
+    draw_list(state, canvas, list, stations);
+    if let Some(aside) = aside.filter(|_| aside_height > 2) {
+        let inside = Panel::new(aside.title).draw(canvas, below);
+        canvas.lines(inside, aside.rows);
+    }
+}
+
+fn draw_needs(state: &State, canvas: &mut Canvas, area: Rect) {
+    let theme = canvas.theme;
+    let mut rows = Vec::new();
+    for card in &state.server.cards {
+        let question = &card.question;
+        let subject = question.item.as_ref().unwrap_or(&question.title);
+        let elsewhere = question.repo.as_deref().filter(|repo| !state.site.is_in(repo));
+        let subject =
+            elsewhere.map_or(subject.clone(), |repo| format!("{}/{subject}", name_of(repo)));
+        let age = if state.desk.is_answering(card.id) {
+            "sent".to_owned()
+        } else {
+            canvas.age(card.raised)
+        };
+        rows.push((Action::ClickCard(card.id), cards::kind_name(question.kind), subject, age));
+    }
+    for pane in summons::waiting_agents(state) {
+        rows.push((
+            Action::ClickAgent(pane.id),
+            "asks".to_owned(),
+            pane.name.clone(),
+            canvas.age(pane.since),
+        ));
+    }
+    if rows.is_empty() {
+        let inside = Panel::new("Needs you").draw(canvas, area);
+        return canvas.line(inside, Span::styled("Nothing", theme.faint));
+    }
+    let inside = Panel::new(Span::styled(format!("Needs you {}", rows.len()), theme.accent))
+        .draw(canvas, area);
+    for (row, (action, ..)) in inside.rows().zip(&rows) {
+        canvas.on_click(row, *action);
+    }
+    let cells = |(_, kind, subject, age): (_, String, String, String)| {
+        vec![
+            Line::styled(kind, theme.accent),
+            Span::raw(subject).into(),
+            Line::styled(age, theme.muted),
+        ]
+    };
+    let table = Table::new([Column::left(""), Column::fill(""), Column::right("")]);
+    table.draw_plain(canvas, inside, rows.into_iter().map(cells).collect());
+}
+
+fn draw_list(state: &State, canvas: &mut Canvas, area: Rect, stations: &[Station]) {
+    let theme = canvas.theme;
+    let inside = Panel::new("Stations")
+        .corner(tiles::Pages::of(state, stations).caption())
+        .draw(canvas, area);
+    if stations.is_empty() {
+        return canvas.line(inside, Span::styled("None yet", theme.faint));
+    }
+    let table = Table::new([Column::fill(""), Column::right(""), Column::right("").optional()]);
+    table.opens(Action::Open).draw(
+        canvas,
+        inside,
+        &state.views.home.selection,
+        stations,
+        |station| {
+            let mut name = Line::from(station.mark.span(theme));
+            name.extend(
+                station.elsewhere(state).map(|repo| Span::styled(format!("{repo}/"), theme.muted)),
+            );
+            name.push_span(station.name.as_str());
+            let status =
+                station.step.as_ref().filter(|_| !station.is_waiting()).unwrap_or(&station.status);
+            vec![
+                name,
+                Line::styled(status, theme.muted),
+                Line::styled(station.size().unwrap_or_default(), theme.muted),
+            ]
+        },
+    );
+}

@@ -1,0 +1,192 @@
+//! The home view: what needs the person, every station, and a live tile for each pane.
+
+mod draw;
+mod station;
+mod tiles;
+
+use std::cell::Cell;
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use ratatui::layout::Rect;
+use serde::Deserialize;
+
+pub use station::Station;
+
+use super::action::{self, Move};
+use super::layers::diff;
+use super::state::Site;
+use super::widgets::{Keyed, Selection};
+use super::{Canvas, State, View, cards, run};
+use crate::git::{Git, GitError};
+use crate::model::{CardId, PaneId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Open,
+    Zoom,
+    Diff,
+    Pin,
+    NextPage,
+    PreviousPage,
+    Remove,
+    #[serde(skip)]
+    ClickCard(CardId),
+    #[serde(skip)]
+    ClickAgent(PaneId),
+}
+
+#[derive(Default)]
+pub struct Home {
+    selection: Selection,
+    /// Whether the chosen station fills the view.
+    pub zoomed: bool,
+    /// The keys of the stations that are on every page.
+    pinned: HashSet<String>,
+    /// How many tiles fitted at the last drawing.
+    capacity: Cell<usize>,
+}
+
+pub struct HomeView;
+
+impl View for HomeView {
+    fn section(&self) -> &'static str {
+        "home"
+    }
+
+    fn title(&self) -> &'static str {
+        "Home"
+    }
+
+    fn draw(&self, state: &State, canvas: &mut Canvas, area: Rect) {
+        draw::draw(state, canvas, area);
+    }
+
+    fn go(&self, state: &mut State, step: Move) {
+        let stations = station::all(state);
+        state.views.home.selection.go(step, &stations);
+    }
+
+    fn offers(&self, state: &State, action: action::Action) -> bool {
+        let action::Action::Home(action) = action else { return true };
+        let stations = station::all(state);
+        let Some(station) = state.views.home.selection.of(&stations) else { return false };
+        match action {
+            Action::Open => {
+                station.on_open.is_some() || station.pane.is_some() || station.item.is_some()
+            }
+            Action::Diff => match &station.item {
+                Some((run, item)) => {
+                    run::item(state, *run, item).is_some_and(|it| it.commit.is_some())
+                }
+                None => station.repo.is_some() && station.folder.is_some(),
+            },
+            Action::NextPage | Action::PreviousPage => {
+                tiles::Pages::of(state, &stations).count() > 1
+            }
+            Action::Remove => station.on_remove.is_some(),
+            _ => true,
+        }
+    }
+}
+
+/// The station that keys act on.
+pub fn chosen(state: &State) -> Option<Station> {
+    state.views.home.selection.of(&station::all(state)).cloned()
+}
+
+/// Brings the home view to the front with this pane chosen, now or once the server lists it.
+pub fn choose_pane(state: &mut State, pane: PaneId) {
+    state.show(&HomeView);
+    state.views.home.selection.choose(format!("pane {}", pane.0));
+}
+
+pub fn act(state: &mut State, action: Action) {
+    match (action, chosen(state)) {
+        (Action::ClickCard(card), _) => cards::open(state, card),
+        (Action::ClickAgent(pane), _) => choose_pane(state, pane),
+        (_, None) => {}
+        (Action::Open, Some(station)) => open(state, station),
+        (Action::Zoom, Some(station)) => {
+            state.views.home.selection.choose(station.key());
+            state.views.home.zoomed ^= true;
+        }
+        (Action::Diff, Some(station)) => show_diff(state, station),
+        (Action::Pin, Some(station)) => {
+            let pinned = &mut state.views.home.pinned;
+            if !pinned.remove(&station.key()) {
+                pinned.insert(station.key());
+            }
+        }
+        (Action::NextPage, _) => turn_page(state, 1),
+        (Action::PreviousPage, _) => turn_page(state, -1),
+        (Action::Remove, Some(station)) => match station.on_remove {
+            Some(remove) => action::perform(state, remove),
+            None => state.say(format!("{} cannot be removed from here.", station.name)),
+        },
+    }
+}
+
+fn open(state: &mut State, station: Station) {
+    state.views.home.selection.choose(station.key());
+    match (station.on_open, station.item) {
+        (Some(open), _) => action::perform(state, open),
+        (None, Some((run, item))) => run::open_item(state, run, &item),
+        (None, None) => state.views.home.zoomed = true,
+    }
+}
+
+fn turn_page(state: &mut State, pages: isize) {
+    let stations = station::all(state);
+    if let Some(first) = tiles::Pages::of(state, &stations).first_after_turning(pages) {
+        state.views.home.selection.go(Move::To(first), &stations);
+    }
+}
+
+pub fn jump_to_waiting(state: &mut State) {
+    let was_home = state.view().section() == HomeView.section();
+    state.show(&HomeView);
+    let stations = station::all(state);
+    let waiting = stations.iter().take_while(|station| station.is_waiting()).count();
+    let selection = &mut state.views.home.selection;
+    match selection.index(&stations).filter(|index| was_home && *index < waiting) {
+        _ if waiting == 0 => state.say("No agent waits for you."),
+        Some(index) => selection.go(Move::To((index + 1) % waiting), &stations),
+        None => selection.go(Move::First, &stations),
+    }
+}
+
+/// Undoes a zoom, or leaves another view for this one.
+pub fn come_back(state: &mut State) {
+    state.views.home.zoomed = false;
+    state.show(&HomeView);
+}
+
+fn show_diff(state: &mut State, station: Station) {
+    match (station.item, station.folder) {
+        (Some((run, item)), _) => run::show_diff(state, run, item),
+        (None, Some(folder)) => {
+            let title = format!("{} · uncommitted changes to tracked files", station.name);
+            state.work(
+                |site| uncommitted(site, folder).map(|patch| diff::pager(title, &patch)),
+                |state, pager| match pager {
+                    Ok(pager) => state.open(pager),
+                    Err(error) => state.fail(error),
+                },
+            );
+        }
+        (None, None) => {}
+    }
+}
+
+fn uncommitted(site: &Site, folder: PathBuf) -> Result<String, GitError> {
+    let plain =
+        ["--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/"];
+    Git::new(&folder, &site.env)
+        .setting("core.quotePath=false")
+        .arg("diff")
+        .args(plain)
+        .args(["HEAD", "--"])
+        .text()
+}

@@ -1,0 +1,143 @@
+//! The tiles: which stations share a page, where each goes, and what it shows.
+
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Widget;
+
+use super::{Action, Station};
+use crate::text;
+use crate::ui::action::Move;
+use crate::ui::pane::ScreenView;
+use crate::ui::widgets::{Keyed, Panel, dotted};
+use crate::ui::{Canvas, State, run};
+
+/// A tile smaller than this shows too little to be worth having.
+const LEAST_WIDTH: u16 = 52;
+const LEAST_HEIGHT: u16 = 8;
+/// More than this many across or down is hard to take in.
+const MOST: u16 = 3;
+
+/// Stations by their place in the list. Pinned ones are on every page, and the rest take turns.
+pub struct Pages {
+    pinned: Vec<usize>,
+    others: Vec<usize>,
+    per_page: usize,
+    current: usize,
+}
+
+impl Pages {
+    pub fn of(state: &State, stations: &[Station]) -> Self {
+        let home = &state.views.home;
+        let capacity = home.capacity.get().max(1);
+        let (mut pinned, mut others) = (Vec::new(), Vec::new());
+        for (index, station) in stations.iter().enumerate() {
+            // One place always stays free, or the rest could never be seen.
+            let stays = pinned.len() + 1 < capacity && home.pinned.contains(&station.key());
+            if stays { &mut pinned } else { &mut others }.push(index);
+        }
+        let per_page = capacity - pinned.len();
+        let chosen = home.selection.index(stations);
+        let place = others.iter().position(|index| Some(*index) == chosen).unwrap_or(0);
+        Self { pinned, others, per_page, current: place / per_page }
+    }
+
+    pub fn count(&self) -> usize {
+        self.others.len().div_ceil(self.per_page)
+    }
+
+    pub fn caption(&self) -> String {
+        if self.count() > 1 {
+            format!("page {}/{}", self.current + 1, self.count())
+        } else {
+            String::new()
+        }
+    }
+
+    pub fn first_after_turning(&self, pages: isize) -> Option<usize> {
+        let page = (self.current as isize + pages).checked_rem_euclid(self.count() as isize)?;
+        self.others.get(page as usize * self.per_page).copied()
+    }
+
+    fn shown(&self) -> Vec<usize> {
+        let page = self.others.iter().skip(self.current * self.per_page).take(self.per_page);
+        self.pinned.iter().chain(page).copied().collect()
+    }
+}
+
+pub fn draw(state: &State, canvas: &mut Canvas, area: Rect, stations: &[Station]) {
+    let home = &state.views.home;
+    let most = if home.zoomed { 1 } else { MOST };
+    let across = usize::from((area.width / LEAST_WIDTH).clamp(1, most));
+    let down = usize::from((area.height / LEAST_HEIGHT).clamp(1, most));
+    home.capacity.set(across * down);
+    let shown = Pages::of(state, stations).shown();
+    // Output is in lines, so tiles stay wide for as long as they can.
+    let across = shown.len().div_ceil(down).max(shown.len().isqrt()).clamp(1, across);
+    let evenly = |count: usize| vec![Constraint::Fill(1); count];
+    let rows = Layout::vertical(evenly(shown.len().div_ceil(across))).split(area);
+    let chosen = home.selection.index(stations);
+    for (row, indices) in rows.iter().zip(shown.chunks(across)) {
+        for (tile, &index) in
+            Layout::horizontal(evenly(indices.len())).split(*row).iter().zip(indices)
+        {
+            let is_chosen = Some(index) == chosen;
+            draw_tile(state, canvas, *tile, &stations[index], is_chosen);
+            if is_chosen {
+                canvas.on_click(*tile, Action::Open);
+            } else {
+                canvas.on_click(*tile, Move::To(index));
+            }
+        }
+    }
+}
+
+fn draw_tile(state: &State, canvas: &mut Canvas, area: Rect, station: &Station, is_chosen: bool) {
+    let theme = canvas.theme;
+    let home = &state.views.home;
+    let name = station.mark.before(&station.name, theme);
+    let facts = station.elsewhere(state).into_iter().chain(station.facts.iter().cloned());
+    let facts = facts.map(|fact| Line::styled(fact, theme.muted.not_bold()));
+    let title = dotted(std::iter::once(name).chain(facts), theme);
+    let flags = [(home.pinned.contains(&station.key()), "pinned"), (home.zoomed, "zoomed")];
+    let flags = flags.into_iter().filter(|(is, _)| *is).map(|(_, flag)| Span::raw(flag));
+    let corner =
+        dotted(flags.chain([Span::styled(&station.status, station.mark.style(theme))]), theme);
+    let question = station.pane.as_ref().and_then(|pane| pane.question.as_deref());
+    let figures = [
+        station.step.as_ref().map(|step| format!("step {step}")),
+        station.size(),
+        station.tokens.map(|count| format!("{} tok", text::tokens(count))),
+        station.cost.clone(),
+    ];
+    let question =
+        question.map(|asked| Span::styled(text::one_line(asked), station.mark.style(theme)));
+    let footer =
+        dotted(question.into_iter().chain(figures.into_iter().flatten().map(Span::raw)), theme);
+    let inside =
+        Panel::new(title).corner(corner).footer(footer).active(is_chosen).draw(canvas, area);
+    let item = station.item.as_ref().and_then(|(run, item)| run::item(state, *run, item));
+    match (&station.pane, item) {
+        // Once an item is at rest, how it ended says more than its last output.
+        (pane, Some(item)) if pane.is_none() || (item.status.is_final() && !home.zoomed) => {
+            canvas.lines(inside, run::story(state, item, inside.width));
+        }
+        (Some(pane), _) => {
+            canvas.drawn.panes.push((pane.id, inside));
+            if let Some(screen) = state.server.screens.get(&pane.id) {
+                ScreenView(screen).render(inside, canvas.buffer);
+            }
+        }
+        (None, _) => draw_without_pane(state, canvas, inside, station),
+    }
+}
+
+fn draw_without_pane(state: &State, canvas: &mut Canvas, area: Rect, station: &Station) {
+    let mut empty = crate::ui::widgets::Empty::new("Nothing runs here");
+    if let Some(folder) = &station.folder {
+        empty = empty.detail(state.site.home.abbreviate(folder));
+    }
+    if station.on_open.is_some() {
+        empty = empty.offer(Action::Open, "open it");
+    }
+    empty.draw(canvas, area);
+}

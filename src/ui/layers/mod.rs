@@ -1,0 +1,97 @@
+//! What opens over a view. The topmost layer gets all input.
+
+mod confirm;
+pub(super) mod diff;
+mod filter;
+mod form;
+pub(super) mod help;
+mod pager;
+pub(super) mod palette;
+mod picker;
+
+use crossterm::event::Event;
+use ratatui::layout::Rect;
+use serde::Deserialize;
+
+pub use confirm::Confirm;
+pub use filter::{Filter, FilterPrompt};
+pub use form::Form;
+pub use pager::Pager;
+pub use picker::Picker;
+
+use super::action::Action;
+use super::{Canvas, State};
+
+pub trait Layer {
+    /// The sections of the key map that it takes keys from, first match first.
+    fn sections(&self) -> &'static [&'static str];
+
+    /// Draws over the view, whose area this is.
+    fn draw(&self, state: &State, canvas: &mut Canvas, area: Rect);
+
+    /// Takes one of its sections' actions, or a click. Layers opened meanwhile go on top.
+    fn act(&mut self, state: &mut State, action: Action) -> Fate;
+
+    /// Takes a key that none of its sections binds, a paste, or a change of focus.
+    fn input(&mut self, _state: &mut State, _event: Event) -> Fate {
+        Fate::Stay
+    }
+
+    /// Looks at what the server now reports, whether or not it is on top.
+    fn synced(&mut self, _state: &mut State) -> Fate {
+        Fate::Stay
+    }
+
+    /// The word for an action on the bottom line, given the key map's. `None` hides it.
+    fn hint(&self, _state: &State, _action: Action, usual: &str) -> Option<String> {
+        Some(usual.to_owned())
+    }
+
+    fn kind(&self) -> Kind {
+        Kind::Popup
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Fate {
+    Stay,
+    Close,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A box over the faded view.
+    Popup,
+    /// A popup that one key answers. It appears once the keyboard is quiet and takes no key until
+    /// then, so nothing typed ahead can answer it.
+    Question,
+    /// Leaves the view as it is, and gets the mouse through [`Layer::input`].
+    Inline,
+}
+
+/// The actions of forms and pickers. Other keys are typed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Prompt {
+    Submit,
+    Cancel,
+    Next,
+    Previous,
+    Editor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    Yes,
+    No,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reading {
+    Close,
+    NextPart,
+    PreviousPart,
+}

@@ -1,0 +1,202 @@
+//! Starting and steering runs.
+
+use std::io::{self, Read, Seek};
+use std::path::Path;
+
+use ratatui::text::Span;
+
+use super::{Action, chosen, open_item, runs_here, shown};
+use crate::disk::At;
+use crate::model::outcome::{Cap, ItemStatus, Reason};
+use crate::model::plan::Tier;
+use crate::model::report::{Happening, ItemReport, Report};
+use crate::model::{ItemId, RunId};
+use crate::protocol::runs::{self, Control, Start, Work};
+use crate::protocol::{Fault, Request};
+use crate::text;
+use crate::ui::State;
+use crate::ui::layers::{Confirm, Form, Pager, Picker, diff};
+use crate::ui::widgets::hanging;
+
+/// How much of the end of a log is shown, in bytes.
+const LOG_LIMIT: u64 = 2 << 20;
+
+pub fn applies(state: &State, action: Action) -> bool {
+    let Some(report) = shown(state) else { return false };
+    let item_is =
+        |holds: fn(&ItemReport) -> bool| chosen(state).is_some_and(|(_, item)| holds(item));
+    match action {
+        Action::Open => item_is(|_| true),
+        Action::Diff => item_is(|item| item.commit.is_some()),
+        Action::Log => item_is(|it| {
+            !matches!(it.status, ItemStatus::Planned | ItemStatus::Queued | ItemStatus::Deferred)
+        }),
+        Action::Retry => item_is(is_with_the_person),
+        Action::Escalate => item_is(|item| is_with_the_person(item) && item.tier < Tier::Opus),
+        Action::Recheck => item_is(|item| is_with_the_person(item) && item.worktree.is_some()),
+        Action::Redo => item_is(|it| {
+            matches!(it.reason, Some(Reason::Capped(Cap::Conflict | Cap::RedTogether)))
+        }),
+        Action::Replan => report.items.iter().any(|item| item.status == ItemStatus::Deferred),
+        Action::Pause => report.finished.is_none() && report.hold.is_none(),
+        Action::Resume => report.hold.is_some(),
+        Action::Cancel => report.finished.is_none(),
+        Action::Older => runs_here(state).any(|other| other.run < report.run),
+        Action::Newer => runs_here(state).any(|other| other.run > report.run),
+        Action::History | Action::Choose | Action::Click(_) => true,
+    }
+}
+
+fn is_with_the_person(item: &ItemReport) -> bool {
+    matches!(item.status, ItemStatus::Capped | ItemStatus::Rejected | ItemStatus::Ready)
+}
+
+pub fn perform(state: &mut State, action: Action) {
+    let Some(run) = shown(state).map(|report| report.run) else { return };
+    let ids: Vec<RunId> = runs_here(state).map(|report| report.run).collect();
+    match (action, chosen(state).map(|(_, item)| item.clone())) {
+        (Action::Pause, _) => steer(state, run, Control::Pause),
+        (Action::Resume, _) => steer(state, run, Control::Resume),
+        (Action::Cancel, _) => {
+            let cancel = move |state: &mut State| steer(state, run, Control::Cancel);
+            let confirm = Confirm::new(format!("Cancel run {run}?"), "cancel the run", cancel);
+            state.open(confirm.detail("Its agents are ended. What they have written is kept."));
+        }
+        (Action::Replan, _) => steer(state, run, Control::Replan),
+        (Action::History, _) => show_history(state, run),
+        (Action::Older, _) => turn_to(state, ids.into_iter().find(|other| *other < run)),
+        (Action::Newer, _) => turn_to(state, ids.into_iter().rfind(|other| *other > run)),
+        (Action::Click(run), _) => turn_to(state, Some(run)),
+        (Action::Choose, _) => choose_run(state),
+        (_, None) => {}
+        (Action::Open, Some(item)) => open_item(state, run, &item.id),
+        (Action::Diff, Some(item)) => show_diff(state, run, item.id),
+        (Action::Log, Some(item)) => show_log(state, item),
+        (Action::Retry, Some(item)) => ask_for_note(state, run, item.id, None),
+        (Action::Escalate, Some(item)) => choose_tier(state, run, &item),
+        (Action::Recheck, Some(item)) => steer(state, run, Control::Recheck { item: item.id }),
+        (Action::Redo, Some(item)) => steer(state, run, Control::Redo { item: item.id }),
+    }
+}
+
+fn steer(state: &mut State, run: RunId, control: Control) {
+    let request = Request::Runs(runs::Request::Control { run, control });
+    state.request(request, |state, reply| state.report(reply));
+}
+
+fn turn_to(state: &mut State, run: Option<RunId>) {
+    let newest = super::newest(state).map(|report| report.run);
+    state.views.run = super::Runs { shown: run.filter(|_| run != newest), ..Default::default() };
+}
+
+fn choose_run(state: &mut State) {
+    let picker = runs_here(state).fold(Picker::new("Runs"), |picker, report: &Report| {
+        let (run, started) = (report.run, (state.local)(report.started).format("%b %-d %H:%M"));
+        let label = format!("{run}  {}", text::one_line(&report.goal));
+        picker.choice(label, format!("{} · {started}", report.status), move |state| {
+            turn_to(state, Some(run))
+        })
+    });
+    state.open(picker);
+}
+
+fn choose_tier(state: &mut State, run: RunId, item: &ItemReport) {
+    let higher = [Tier::Sonnet, Tier::Opus].into_iter().filter(|tier| *tier > item.tier);
+    let picker = higher.fold(Picker::new(format!("Retry {} with", item.id)), |picker, tier| {
+        let id = item.id.clone();
+        picker.choice(tier.name(), "", move |state| ask_for_note(state, run, id, Some(tier)))
+    });
+    state.open(picker);
+}
+
+fn ask_for_note(state: &mut State, run: RunId, item: ItemId, tier: Option<Tier>) {
+    let form = Form::new(format!("Retry {item}"), move |state, values| {
+        let note = Some(values[0].to_owned()).filter(|note| !note.is_empty());
+        steer(state, run, Control::Retry { item: item.clone(), note, tier });
+        Ok(())
+    });
+    state.open(form.field("A note for the worker", "optional"));
+}
+
+pub fn ask_for_goal(state: &mut State) {
+    match state.site.root {
+        Some(_) => state.open(goal_form("")),
+        None => crate::ui::repos::choose(state),
+    }
+}
+
+fn goal_form(goal: &str) -> Form {
+    let form = Form::new("New goal", |state, values| {
+        let goal = values[0].to_owned();
+        if goal.is_empty() {
+            return Err("Say what should be done.".to_owned());
+        }
+        let start =
+            Start { folder: state.site.folder.clone(), work: Work::Goal(goal.clone()), yes: false };
+        let request = Request::Runs(runs::Request::Start(start));
+        state.request(request, move |state, reply: Result<RunId, Fault>| match reply {
+            Ok(_) => turn_to(state, None),
+            // The form comes back, so that a long goal is not lost.
+            Err(fault) => state.open(goal_form(&goal).problem(fault)),
+        });
+        Ok(())
+    });
+    form.field(
+        "What should be done? You see the plan before any of it starts.",
+        "Retry failed uploads, with backoff",
+    )
+    .filled(goal)
+}
+
+pub fn show_diff(state: &mut State, run: RunId, item: ItemId) {
+    let title = format!("{item} · diff");
+    let request = Request::Runs(runs::Request::Diff { run, item });
+    state.request(request, |state, reply: Result<String, Fault>| match reply {
+        Ok(patch) => state.work(move |_| diff::pager(title, &patch), State::open),
+        Err(fault) => state.fail(fault),
+    });
+}
+
+fn show_history(state: &mut State, run: RunId) {
+    let (request, local) = (Request::Runs(runs::Request::History(run)), state.local);
+    state.request(request, move |state, reply: Result<Vec<Happening>, Fault>| match reply {
+        Ok(history) => {
+            state.open(Pager::new(format!("Run {run} · history"), move |width, theme| {
+                let names =
+                    history.iter().filter_map(|it| Some(it.item.as_ref()?.as_str().len() + 2));
+                let names = names.max().unwrap_or(0).min(24);
+                let rows = |happening: &Happening| {
+                    let time = local(happening.at).format("%H:%M:%S  ").to_string();
+                    let item =
+                        happening.item.as_ref().map(|item| format!("{item} ")).unwrap_or_default();
+                    let lead = vec![
+                        Span::styled(time, theme.muted),
+                        Span::styled(format!("{item:names$}"), theme.strong),
+                    ];
+                    hanging(lead, Span::raw(&happening.text), width)
+                };
+                history.iter().flat_map(rows).collect()
+            }))
+        }
+        Err(fault) => state.fail(fault),
+    });
+}
+
+fn show_log(state: &mut State, item: ItemReport) {
+    let title = format!("{} · log", item.id);
+    state.work(
+        move |_| tail(&item.log).at("read", &item.log),
+        |state, log| match log {
+            Ok(log) => state.open(Pager::text(title, log)),
+            Err(error) => state.fail(error),
+        },
+    );
+}
+
+fn tail(path: &Path) -> io::Result<String> {
+    let mut file = std::fs::File::open(path)?;
+    file.seek(io::SeekFrom::Start(file.metadata()?.len().saturating_sub(LOG_LIMIT)))?;
+    let mut bytes = Vec::new();
+    file.take(LOG_LIMIT).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

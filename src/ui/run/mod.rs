@@ -1,0 +1,168 @@
+//! The Run view: one run's items and their rounds, the runs before it, and every control.
+
+mod control;
+mod draw;
+mod pipeline;
+mod story;
+
+use ratatui::layout::Rect;
+use serde::Deserialize;
+
+pub use control::{ask_for_goal, show_diff};
+pub use pipeline::draw_pipeline;
+pub use story::{progress, story, tiers};
+
+use super::action::{self, Move};
+use super::layers::Pager;
+use super::widgets::{Keyed, Selection};
+use super::{Canvas, State, View, cards};
+use crate::model::outcome::RunStatus;
+use crate::model::report::{ItemReport, Report};
+use crate::model::{ItemId, RunId};
+use crate::protocol::{Request, runs};
+
+/// How many earlier runs are fetched.
+const HISTORY: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Open,
+    Diff,
+    Retry,
+    Escalate,
+    Recheck,
+    Redo,
+    Replan,
+    Pause,
+    Resume,
+    Cancel,
+    Log,
+    History,
+    Older,
+    Newer,
+    Choose,
+    #[serde(skip)]
+    Click(RunId),
+}
+
+#[derive(Default)]
+pub struct Runs {
+    /// `None` follows the newest.
+    shown: Option<RunId>,
+    selection: Selection,
+}
+
+pub struct RunView;
+
+impl View for RunView {
+    fn section(&self) -> &'static str {
+        "run"
+    }
+
+    fn title(&self) -> &'static str {
+        "Run"
+    }
+
+    fn draw(&self, state: &State, canvas: &mut Canvas, area: Rect) {
+        draw::draw(state, canvas, area);
+    }
+
+    fn go(&self, state: &mut State, step: Move) {
+        let mut selection = state.views.run.selection.clone();
+        selection.go(step, &items(state));
+        state.views.run.selection = selection;
+    }
+
+    fn start(&self, state: &mut State) {
+        state.views.run = Runs::default();
+    }
+
+    fn shown(&self, state: &mut State) {
+        if state.server.link != super::link::Link::Up || state.site.root.is_none() {
+            return;
+        }
+        let list = runs::Request::List { repo: state.site.root.clone(), limit: HISTORY };
+        state.request(Request::Runs(list), |state, reply: Result<Vec<Report>, _>| match reply {
+            // A run that the server keeps us told of may have moved on since this reply.
+            Ok(reports) => {
+                reports.into_iter().for_each(|it| _ = state.server.runs.entry(it.run).or_insert(it))
+            }
+            Err(fault) => state.fail(fault),
+        });
+    }
+
+    fn offers(&self, state: &State, action: action::Action) -> bool {
+        match action {
+            action::Action::Run(action) => control::applies(state, action),
+            _ => true,
+        }
+    }
+}
+
+impl Keyed for ItemReport {
+    fn key(&self) -> String {
+        self.id.to_string()
+    }
+}
+
+pub fn act(state: &mut State, action: Action) {
+    if control::applies(state, action) {
+        control::perform(state, action);
+    } else {
+        state.say("That does not apply here just now.");
+    }
+}
+
+/// The runs of the repository in front, newest first.
+fn runs_here(state: &State) -> impl Iterator<Item = &Report> {
+    state.server.runs.values().rev().filter(|report| state.site.is_in(&report.repo))
+}
+
+pub fn newest(state: &State) -> Option<&Report> {
+    runs_here(state).next()
+}
+
+/// Whether its own pane, and not its items', is where things happen.
+pub fn is_preparing(report: &Report) -> bool {
+    matches!(report.status, RunStatus::Planning | RunStatus::Proposed | RunStatus::Baseline)
+}
+
+pub fn item<'s>(state: &'s State, run: RunId, item: &ItemId) -> Option<&'s ItemReport> {
+    state.server.runs.get(&run)?.items.iter().find(|found| found.id == *item)
+}
+
+fn shown(state: &State) -> Option<&Report> {
+    state.views.run.shown.and_then(|run| state.server.runs.get(&run)).or_else(|| newest(state))
+}
+
+fn items(state: &State) -> Vec<&ItemReport> {
+    let items = shown(state).into_iter().flat_map(|report| &report.items);
+    items
+        .filter(|it| state.filter.admits(&[it.id.as_str(), &it.title, it.status.words().0]))
+        .collect()
+}
+
+/// The item that keys act on in this view.
+pub fn chosen(state: &State) -> Option<(&Report, &ItemReport)> {
+    shown(state).zip(state.views.run.selection.of(&items(state)).copied())
+}
+
+/// Opens an item's card if one waits. Otherwise shows the item in this view, and there its story.
+pub fn open_item(state: &mut State, run: RunId, id: &ItemId) {
+    let mut cards = state.server.cards.iter().filter(|card| card.question.run == Some(run));
+    if let Some(card) = cards.find(|card| card.question.item.as_deref() == Some(id.as_str())) {
+        return cards::open(state, card.id);
+    }
+    if state.view().section() != RunView.section() {
+        state.views.run.shown =
+            Some(run).filter(|run| newest(state).is_none_or(|it| it.run != *run));
+        state.views.run.selection.choose(id.as_str());
+        state.show(&RunView);
+    } else if let Some(item) = item(state, run, id).cloned() {
+        let home = state.site.home.clone();
+        state.open(Pager::new(id.as_str(), move |width, theme| {
+            story::in_full(&item, &home, width, theme)
+        }));
+    }
+}

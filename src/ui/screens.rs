@@ -1,0 +1,52 @@
+//! The dashboard's copies of the panes that it shows.
+
+use std::collections::HashSet;
+
+use super::effect::Effect;
+use super::link::Link;
+use super::{State, summons, update};
+use crate::model::PaneId;
+use crate::protocol::panes::{Event, Message};
+
+impl State {
+    pub fn tell_panes(&mut self, message: Message) {
+        self.ask_for(Effect::TellPanes(message));
+    }
+}
+
+pub fn link_changed(state: &mut State) {
+    if state.server.link == Link::Up {
+        // A new server numbers its panes afresh.
+        state.server.panes.clear();
+        state.server.screens.clear();
+        state.tell_panes(Message::List);
+    }
+}
+
+/// Has the server send frames for the panes on the screen, and for no others.
+pub fn watch_what_is_drawn(state: &mut State) {
+    let drawn: HashSet<PaneId> = state.drawn.panes.iter().map(|(id, _)| *id).collect();
+    let screens = &mut state.server.screens;
+    if drawn.len() != screens.len() || drawn.iter().any(|id| !screens.contains_key(id)) {
+        *screens = drawn.iter().map(|id| (*id, screens.remove(id).unwrap_or_default())).collect();
+        state.tell_panes(Message::Watch(drawn.into_iter().collect()));
+    }
+}
+
+pub fn hear(state: &mut State, event: Event) {
+    match event {
+        Event::List(panes) => {
+            state.server.panes = panes;
+            summons::panes_changed(state);
+            update::synced(state);
+        }
+        Event::Frames(frames) => {
+            for (id, frame) in frames {
+                state.server.screens.entry(id).and_modify(|screen| screen.apply(frame));
+            }
+            state.tell_panes(Message::Ack);
+        }
+        Event::History(..) => {}
+        Event::Dropped(why) => state.fail(why),
+    }
+}

@@ -1,0 +1,98 @@
+//! The config, theme and keys, read at launch and again whenever one of their files is saved.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::State;
+use super::feed::{Changes, Feed};
+use super::keys::Keymap;
+use super::layers::Picker;
+use super::look::{Look, Theme};
+use super::state::Site;
+use crate::config::{self, Config, ConfigError};
+use crate::disk;
+
+/// Editors save in several steps.
+const SETTLE: Duration = Duration::from_millis(80);
+
+pub struct Loaded {
+    config: Config,
+    look: Result<Look, ConfigError>,
+    keymap: Result<Keymap, ConfigError>,
+}
+
+pub fn load(site: &Site) -> Result<Loaded, ConfigError> {
+    let config = Config::load(&site.home)?;
+    let look = Look::load(&config.dashboard, &site.home, &site.env);
+    Ok(Loaded { look, keymap: Keymap::load(&config.keys), config })
+}
+
+/// Takes each part that is sound. A broken one is reported, and stays as it was.
+pub fn apply(state: &mut State, loaded: Result<Loaded, ConfigError>) {
+    let applied = loaded.and_then(|Loaded { config, look, keymap }| {
+        state.site.config = Arc::new(config);
+        let look = look.map(|look| state.look = look);
+        keymap.map(|keymap| state.keymap = keymap).and(look)
+    });
+    if let Err(error) = applied {
+        state.fail(error);
+    }
+}
+
+pub async fn follow(feed: Feed) {
+    let home = &feed.site.home;
+    let (file, themes) = (home.config_file(), Theme::folder(home));
+    let text =
+        |site: &Site| disk::read_text(&site.home.config_file(), config::document::SIZE_LIMIT).ok();
+    let mut changes = Changes::new(|path| {
+        path.ends_with("themes") || path.extension().is_some_and(|it| it == "toml")
+    });
+    // A folder must exist to be watched. If it cannot be made, there is nothing in it to follow.
+    let _ = disk::create_private_dir(home.config_dir());
+    let mut last = feed.work(text).await;
+    loop {
+        // Files kept with one's dotfiles are symlinks, and change in another folder.
+        let real = file.canonicalize().ok();
+        let real_folder = real.as_deref().and_then(|path| path.parent());
+        for folder in [home.config_dir(), &themes].into_iter().chain(real_folder) {
+            changes.watch(&folder.canonicalize().unwrap_or_else(|_| folder.to_owned()));
+        }
+        changes.next(SETTLE).await;
+        let (now, loaded) = feed.work(move |site| (text(site), load(site))).await;
+        let reconfigured = std::mem::replace(&mut last, now) != last && loaded.is_ok();
+        feed.post(move |state| {
+            state.notices.dismiss();
+            apply(state, loaded);
+            if reconfigured {
+                state.restart();
+            }
+        })
+        .await;
+    }
+}
+
+pub fn choose_theme(state: &mut State) {
+    let names = |site: &Site| Theme::names(Some(&Theme::folder(&site.home)));
+    state.work(names, |state, names| {
+        let picker = names.into_iter().fold(Picker::new("Theme"), |picker, name| {
+            let in_use = name.eq_ignore_ascii_case(&state.site.config.dashboard.theme);
+            picker.choice(name.clone(), if in_use { "in use" } else { "" }, |state| {
+                save_theme(state, name)
+            })
+        });
+        state.open(picker);
+    });
+}
+
+/// Writes the choice to the config, from where [`follow`] takes it up.
+fn save_theme(state: &mut State, name: String) {
+    let save = move |site: &Site| {
+        config::edit(&site.home, |settings| {
+            let section = settings.entry("dashboard").or_insert_with(toml_edit::table);
+            if let Some(section) = section.as_table_like_mut() {
+                section.insert("theme", toml_edit::value(name));
+            }
+        })
+    };
+    state.work(save, |state, saved| saved.unwrap_or_else(|error| state.fail(error)));
+}

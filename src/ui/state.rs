@@ -1,0 +1,154 @@
+//! Everything that the dashboard knows.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use chrono::{DateTime, Local, NaiveDateTime, Utc};
+
+use super::canvas::Drawn;
+use super::effect::Effect;
+use super::keys::Keymap;
+use super::layers::{Filter, Kind, Layer};
+use super::link::Link;
+use super::look::{Look, Theme};
+use super::{VIEWS, View, cards, home, notice, repos, run, summons};
+use crate::config::{Config, Home};
+use crate::git::{GitError, Repo};
+use crate::model::card::Card;
+use crate::model::report::Report;
+use crate::model::{Env, PaneId, PaneInfo, RunId, Screen};
+
+/// Where the dashboard stands. Work off the loop gets a copy.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub home: Home,
+    pub env: Env,
+    pub config: Arc<Config>,
+    /// Where it was started, or the repository that it was switched to.
+    pub folder: PathBuf,
+    /// The main checkout of the repository around `folder`, if there is one.
+    pub root: Option<PathBuf>,
+}
+
+impl Site {
+    /// Runs git, so it is for work off the loop.
+    pub fn repo(&self) -> Result<Repo, GitError> {
+        Repo::discover(&self.folder, &self.env)
+    }
+
+    /// Whether `root` is the repository in front.
+    pub fn is_in(&self, root: &Path) -> bool {
+        self.root.as_deref() == Some(root)
+    }
+}
+
+/// What the server last reported, for all repositories.
+#[derive(Debug, Default)]
+pub struct Server {
+    pub link: Link,
+    /// Oldest first.
+    pub cards: Vec<Card>,
+    pub runs: BTreeMap<RunId, Report>,
+    pub panes: Vec<PaneInfo>,
+    /// Of the panes that are on the screen.
+    pub screens: HashMap<PaneId, Screen>,
+    pub trouble: Option<String>,
+}
+
+/// Each view's own state.
+#[derive(Default)]
+pub struct Views {
+    pub home: home::Home,
+    pub run: run::Runs,
+}
+
+pub struct Opened {
+    pub layer: Box<dyn Layer>,
+    /// A [`Kind::Question`] that is not on the screen yet.
+    pub veiled: bool,
+}
+
+pub struct State {
+    pub site: Site,
+    pub now: DateTime<Utc>,
+    /// The time on the person's own clock. Tests put UTC here.
+    pub local: fn(DateTime<Utc>) -> NaiveDateTime,
+    pub look: Look,
+    pub keymap: Keymap,
+    /// A line that stays above every view.
+    pub banner: Option<String>,
+    pub head: Option<repos::Head>,
+    pub server: Server,
+    pub views: Views,
+    pub filter: Filter,
+    /// Bottom first.
+    pub layers: Vec<Opened>,
+    pub desk: cards::Desk,
+    pub notices: notice::Notices,
+    pub summons: summons::Summons,
+    pub drawn: Drawn,
+    view: &'static dyn View,
+    effects: Vec<Effect>,
+}
+
+impl State {
+    pub fn new(site: Site, now: DateTime<Utc>) -> Self {
+        Self {
+            look: Look::plain(&site.env),
+            site,
+            now,
+            local: |time| time.with_timezone(&Local).naive_local(),
+            keymap: Keymap::default(),
+            banner: None,
+            head: None,
+            server: Server::default(),
+            views: Views::default(),
+            filter: Filter::default(),
+            layers: Vec::new(),
+            desk: cards::Desk::default(),
+            notices: notice::Notices::default(),
+            summons: summons::Summons::default(),
+            drawn: Drawn::default(),
+            view: VIEWS[0],
+            effects: Vec::new(),
+        }
+    }
+
+    pub fn theme(&self) -> &Theme {
+        &self.look.theme
+    }
+
+    /// The view in front.
+    pub fn view(&self) -> &'static dyn View {
+        self.view
+    }
+
+    pub fn show(&mut self, view: &'static dyn View) {
+        self.view = view;
+        self.filter = Filter::default();
+        view.shown(self);
+    }
+
+    pub fn open(&mut self, layer: impl Layer + 'static) {
+        self.layers.push(Opened { veiled: layer.kind() == Kind::Question, layer: Box::new(layer) });
+    }
+
+    /// Stops every feed and starts them again, for another repository or config.
+    pub fn restart(&mut self) {
+        self.ask_for(Effect::StopFeeds);
+        repos::follow_head(self);
+        for view in VIEWS {
+            view.start(self);
+        }
+        self.view.shown(self);
+    }
+
+    pub fn ask_for(&mut self, effect: Effect) {
+        self.effects.push(effect);
+    }
+
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.effects)
+    }
+}

@@ -1,0 +1,183 @@
+//! The user's terminal: taken over, drawn on, and given back however the program ends.
+
+use std::io::{self, Write};
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crossterm::cursor::{Hide, MoveTo, SetCursorStyle, Show};
+use crossterm::event::{
+    DisableBracketedPaste, DisableFocusChange, DisableMouseCapture, EnableBracketedPaste,
+    EnableFocusChange, EnableMouseCapture, KeyboardEnhancementFlags, PopKeyboardEnhancementFlags,
+    PushKeyboardEnhancementFlags,
+};
+use crossterm::style::ResetColor;
+use crossterm::terminal::{
+    self, BeginSynchronizedUpdate, Clear, ClearType, EndSynchronizedUpdate, EnterAlternateScreen,
+    LeaveAlternateScreen,
+};
+use crossterm::{execute, queue};
+use ratatui::backend::{Backend, CrosstermBackend};
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Position, Rect};
+use tokio::signal::unix::{Signal, SignalKind, signal};
+
+const SAVE_TITLE: &str = "\x1b[22;0t";
+const RESTORE_TITLE: &str = "\x1b[23;0t";
+
+static TAKEN: AtomicBool = AtomicBool::new(false);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cursor {
+    pub at: Position,
+    pub shape: SetCursorStyle,
+}
+
+/// The terminal in raw mode on the alternate screen, reporting kitty keys, pastes and focus.
+///
+/// Dropping it gives the terminal back, and so does a panic.
+pub struct Terminal {
+    shown: Buffer,
+    cursor: Option<Cursor>,
+}
+
+impl Terminal {
+    pub fn take(mouse: bool) -> io::Result<Self> {
+        restore_on_panic();
+        // Frames arrive with NO_COLOR already applied. crossterm's own handling would turn each
+        // colour into a reset, which drops bold and reverse too.
+        crossterm::style::force_color_output(true);
+        terminal::enable_raw_mode()?;
+        TAKEN.store(true, Ordering::SeqCst);
+        let taken = Self { shown: Buffer::default(), cursor: None };
+        // Pushed without asking first: asking costs a round trip, and other terminals ignore it.
+        let kitty = KeyboardEnhancementFlags::DISAMBIGUATE_ESCAPE_CODES
+            | KeyboardEnhancementFlags::REPORT_ALTERNATE_KEYS;
+        let mut bytes = SAVE_TITLE.as_bytes().to_vec();
+        queue!(bytes, EnterAlternateScreen, PushKeyboardEnhancementFlags(kitty))?;
+        queue!(bytes, EnableBracketedPaste, EnableFocusChange, Hide)?;
+        if mouse {
+            queue!(bytes, EnableMouseCapture)?;
+        }
+        taken.write(&bytes)?;
+        Ok(taken)
+    }
+
+    pub fn area(&self) -> io::Result<Rect> {
+        terminal::size().map(|(columns, rows)| Rect::new(0, 0, columns, rows))
+    }
+
+    /// Sends what differs from the last frame, in one write. Returns whether anything did.
+    pub fn show(&mut self, frame: Buffer, cursor: Option<Cursor>) -> io::Result<bool> {
+        let mut bytes = Vec::new();
+        queue!(bytes, BeginSynchronizedUpdate, Hide)?;
+        let resized = frame.area != self.shown.area;
+        if resized {
+            self.shown = Buffer::empty(frame.area);
+            queue!(bytes, Clear(ClearType::All))?;
+        }
+        let changes = self.shown.diff(&frame);
+        if changes.is_empty() && cursor == self.cursor && !resized {
+            return Ok(false);
+        }
+        CrosstermBackend::new(&mut bytes).draw(changes.into_iter())?;
+        if let Some(Cursor { at, shape }) = cursor {
+            // Setting a shape restarts the blink, so it is sent only when it changes.
+            if self.cursor.is_none_or(|shown| shown.shape != shape) {
+                queue!(bytes, shape)?;
+            }
+            queue!(bytes, MoveTo(at.x, at.y), Show)?;
+        }
+        queue!(bytes, EndSynchronizedUpdate)?;
+        (self.shown, self.cursor) = (frame, cursor);
+        self.write(&bytes).map(|()| true)
+    }
+
+    /// Makes the next frame a whole one, for when something else has changed the screen.
+    pub fn forget(&mut self) {
+        self.shown = Buffer::default();
+    }
+
+    /// Sends a control sequence. Others' text in it must already be printable.
+    pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
+        let mut stdout = io::stdout().lock();
+        stdout.write_all(bytes).and_then(|()| stdout.flush())
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        restore();
+    }
+}
+
+fn restore() {
+    if TAKEN.swap(false, Ordering::SeqCst) {
+        // These fail only when the terminal is gone, and then there is nothing to restore.
+        let _ = execute!(
+            io::stdout(),
+            EndSynchronizedUpdate,
+            DisableMouseCapture,
+            DisableFocusChange,
+            DisableBracketedPaste,
+            PopKeyboardEnhancementFlags,
+            ResetColor,
+            SetCursorStyle::DefaultUserShape,
+            LeaveAlternateScreen,
+            Show,
+            crossterm::style::Print(RESTORE_TITLE),
+        );
+        let _ = terminal::disable_raw_mode();
+    }
+}
+
+/// Restores the terminal before a panic is printed, or the message would go with the screen.
+fn restore_on_panic() {
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| {
+        let print = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            restore();
+            print(panic);
+        }));
+    });
+}
+
+/// Whether a panic on some other thread has given the terminal back.
+pub fn was_restored() -> bool {
+    !TAKEN.load(Ordering::SeqCst)
+}
+
+/// The signals that ask a program to end. Caught, they let it give the terminal back first.
+pub struct Signals {
+    terminate: Signal,
+    hangup: Signal,
+    interrupt: Signal,
+    quit: Signal,
+}
+
+impl Signals {
+    pub fn catch() -> io::Result<Self> {
+        Ok(Self {
+            terminate: signal(SignalKind::terminate())?,
+            hangup: signal(SignalKind::hangup())?,
+            interrupt: signal(SignalKind::interrupt())?,
+            quit: signal(SignalKind::quit())?,
+        })
+    }
+
+    pub async fn received(&mut self) {
+        tokio::select! {
+            _ = self.terminate.recv() => {}
+            _ = self.hangup.recv() => {}
+            _ = self.interrupt.recv() => {}
+            _ = self.quit.recv() => {}
+        }
+    }
+
+    /// Forgets the signals that keys sent while another program had the terminal.
+    pub fn forget_typed(&mut self) -> io::Result<()> {
+        self.interrupt = signal(SignalKind::interrupt())?;
+        self.quit = signal(SignalKind::quit())?;
+        Ok(())
+    }
+}
