@@ -1,6 +1,8 @@
 //! `kitchen hook`: one file per hook.
 
+mod pre_compact;
 mod retry_read;
+mod session_start;
 
 use serde::de::DeserializeOwned;
 
@@ -17,12 +19,18 @@ pub struct Args {
 
 #[derive(Debug, clap::Subcommand)]
 enum Hook {
+    /// Put the ledger into a fresh conversation
+    SessionStart,
+    /// Protect the ledger through compaction
+    PreCompact,
     /// Let the agent try a denied read-only call once more
     RetryRead,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     match args.hook {
+        Hook::SessionStart => session_start::run(context),
+        Hook::PreCompact => pre_compact::run(context),
         Hook::RetryRead => retry_read::run(context),
     }
 }

@@ -1,10 +1,18 @@
 //! `kitchen task`.
 
-use super::{Context, Failure, output};
-use crate::worktrees;
+mod edit;
+mod new;
+mod retire;
+
+use super::{Context, Failure};
 
 /// Start, update, finish and retire tasks
 #[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  kitchen task new offline-queue --goal 'Queued items survive a kill'
+  kitchen task plan 'Write the failing test' 'Write before acknowledging'
+  kitchen task step 1 done
+  kitchen task next 'Make the queue test pass'")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -12,25 +20,16 @@ pub struct Args {
 
 #[derive(Debug, clap::Subcommand)]
 enum Command {
-    /// Remove a task's worktree, saving its work first
-    Retire {
-        name: String,
-        /// Do not ask
-        #[arg(long)]
-        yes: bool,
-    },
+    New(new::Args),
+    #[command(flatten)]
+    Edit(edit::Command),
+    Retire(retire::Args),
 }
 
 pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
-    let Command::Retire { name, yes } = args.command;
-    let repo = context.repo()?;
-    let found = repo.worktrees()?.into_iter().find(|worktree| worktree.path.ends_with(&name));
-    let found = found.ok_or_else(|| Failure::refused(format!("no worktree is called {name}")))?;
-    let removal = worktrees::inspect(&repo, &found.path)?;
-    output::note(removal.describe().join("\n"));
-    if !yes {
-        return Err(Failure::refused("nothing was removed").hint("add --yes"));
+    match args.command {
+        Command::New(args) => new::run(args, context),
+        Command::Edit(command) => edit::run(command, context),
+        Command::Retire(args) => retire::run(args, context),
     }
-    let removed = worktrees::remove(&repo, &context.home, &context.person()?.approve(removal))?;
-    context.print(&removed, |_| format!("Retired {name}. `kitchen undo` brings it back."))
 }

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
-use super::{Git, GitError, Repo, fields};
+use super::{Git, GitError, Repo, fields, layout};
 use crate::disk::At;
 use crate::model::{Branch, Sha};
 
@@ -71,26 +71,12 @@ pub struct Checkout<'a> {
     pub git_dir: PathBuf,
 }
 
-/// The git folder that belongs to the checkout at `path`, found without running git.
-pub fn git_dir_of(path: &Path) -> Option<PathBuf> {
-    let link = path.join(".git");
-    if link.is_dir() {
-        return link.canonicalize().ok();
-    }
-    let contents = fs::read(link).ok()?;
-    path.join(line_as_path(contents.strip_prefix(b"gitdir: ")?)).canonicalize().ok()
-}
-
-fn line_as_path(line: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(line.strip_suffix(b"\n").unwrap_or(line)))
-}
-
 impl Repo {
     /// The checkout whose top is `path`.
     pub fn checkout_at(&self, path: &Path) -> Result<Checkout<'_>, GitError> {
         let linked = self.common_dir().join("worktrees");
         let is_ours = |dir: &PathBuf| dir == self.common_dir() || dir.parent() == Some(&linked);
-        match git_dir_of(path).filter(is_ours) {
+        match layout::git_dir_of(path).filter(is_ours) {
             Some(git_dir) => Ok(Checkout { repo: self, path: path.to_owned(), git_dir }),
             None => Err(GitError::NotACheckout(path.to_owned())),
         }
@@ -98,13 +84,7 @@ impl Repo {
 
     /// The worktree that git has on record at `path`, though its folder may be gone.
     pub fn registered_at(&self, path: &Path) -> Option<Checkout<'_>> {
-        let link = path.join(".git");
-        let points_here = |git_dir: &PathBuf| {
-            fs::read(git_dir.join("gitdir"))
-                .is_ok_and(|line| without_dots(&git_dir.join(line_as_path(&line))) == link)
-        };
-        let entries = fs::read_dir(self.common_dir().join("worktrees")).ok()?;
-        let git_dir = entries.flatten().map(|entry| entry.path()).find(points_here)?;
+        let git_dir = layout::linked(self.common_dir()).find(|found| found.path == path)?.git_dir;
         Some(Checkout { repo: self, path: path.to_owned(), git_dir })
     }
 
@@ -124,19 +104,6 @@ impl Repo {
         }
         git.args(parents.iter().flat_map(|parent| ["-p", parent.as_str()])).sha()
     }
-}
-
-/// Resolves `..` by the text alone, for a path that may not exist.
-fn without_dots(path: &Path) -> PathBuf {
-    let mut resolved = PathBuf::new();
-    for part in path {
-        if part == ".." {
-            resolved.pop();
-        } else {
-            resolved.push(part);
-        }
-    }
-    resolved
 }
 
 impl Checkout<'_> {

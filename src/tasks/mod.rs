@@ -1,1 +1,51 @@
-//! Tasks.
+//! Tasks: a branch, a worktree and a ledger that start and end together.
+
+mod start;
+
+use std::path::{Path, PathBuf};
+
+pub use start::{NewTask, Task, setup_command, start, start_here};
+
+use crate::config::{Config, ConfigError, Home};
+use crate::disk::DiskError;
+use crate::git::{GitError, Repo};
+use crate::ledger::LedgerError;
+use crate::model::Branch;
+use crate::worktrees::xcode::DerivedData;
+use crate::worktrees::{self, Removal, WorktreeError};
+
+#[derive(Debug, thiserror::Error)]
+pub enum TaskError {
+    #[error(transparent)]
+    Git(#[from] GitError),
+    #[error(transparent)]
+    Disk(#[from] DiskError),
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error(transparent)]
+    Ledger(#[from] LedgerError),
+    #[error(transparent)]
+    Worktree(#[from] WorktreeError),
+    #[error("there is no branch to start from; make a first commit, or name one with --base")]
+    NoBase,
+    #[error("there is no branch {0} to start from")]
+    UnknownBase(String),
+    #[error(
+        "the branch {0} exists; choose another name, or bring a retired task back with `kitchen undo`"
+    )]
+    BranchTaken(Branch),
+    #[error("{} exists; choose another name", .0.display())]
+    FolderTaken(PathBuf),
+}
+
+/// What retiring the task in `worktree` would remove, its Xcode build folders included.
+pub fn retirement(
+    repo: &Repo,
+    home: &Home,
+    config: &Config,
+    worktree: &Path,
+) -> Result<Removal, TaskError> {
+    let removal = worktrees::inspect(repo, worktree)?;
+    let derived_data = DerivedData::locate(&config.tasks, home, repo.env());
+    Ok(Removal { build_folders: derived_data.folders_of(&removal.path)?, ..removal })
+}

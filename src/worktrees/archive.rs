@@ -3,15 +3,14 @@
 //! A record is written once everything is saved and before anything is deleted. So a folder
 //! without one stands for nothing, and a removal with one can always be finished.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::Removal;
+use super::files::{key, plain};
 use crate::config::Home;
 use crate::disk::{self, At, DiskError};
 use crate::git::Repo;
@@ -104,11 +103,5 @@ fn read(folder: &Path) -> Option<Removed> {
 
 /// The folder that holds one repository's archives.
 fn shelf(repo: &Repo, home: &Home) -> PathBuf {
-    let digest = Sha256::digest(repo.common_dir().as_os_str().as_bytes());
-    let hash: String = digest[..4].iter().map(|byte| format!("{byte:02x}")).collect();
-    home.data_dir().join("archive").join(format!("{}-{hash}", plain(&repo.name())))
-}
-
-fn plain(name: &str) -> String {
-    name.chars().take(64).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect()
+    home.data_dir().join("archive").join(key(&repo.name(), repo.common_dir()))
 }

@@ -1,10 +1,12 @@
-//! Copying and deleting trees of files. No symlink is ever followed.
+//! Naming, copying and deleting trees of files. Copies and deletions never follow a symlink.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use crate::disk::{At, DiskError};
@@ -12,6 +14,30 @@ use crate::disk::{At, DiskError};
 /// Whether anything is at `path`, a broken symlink included.
 pub fn is_there(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
+}
+
+/// Resolves symlinks in as much of `path` as exists, which is how git records it.
+pub fn resolve(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => resolve(parent).join(name),
+        _ => path.to_owned(),
+    })
+}
+
+pub fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// `name` as letters, digits and dashes, which are safe in a file's name and a ref's.
+pub fn plain(name: &str) -> String {
+    name.chars().take(64).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect()
+}
+
+/// A readable file name that stands for `path` and no other.
+pub fn key(name: &str, path: &Path) -> String {
+    let digest = Sha256::digest(path.as_os_str().as_bytes());
+    let hash: String = digest[..4].iter().map(|byte| format!("{byte:02x}")).collect();
+    format!("{}-{hash}", plain(name))
 }
 
 /// Copies a file, a symlink or a folder, leaving alone whatever is already at the destination.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
-use super::files::is_there;
+use super::files::{is_there, name_of, resolve};
 use super::{Merged, Target, WorktreeError, size};
 use crate::git::rescue::{Checkout, Status};
 use crate::git::{GitError, Repo, Worktree};
@@ -65,8 +65,7 @@ fn describe(repo: &Repo, path: &Path, merged: Option<&Sha>) -> Result<Removal, W
     let (unmerged, is_target) = match head {
         Some(head) if merged == Some(head) => (Vec::new(), false),
         Some(head) => {
-            let own = Target::of_task(repo, &path)?;
-            let target = if own.is_some() { own } else { Target::of_repo(repo)? };
+            let target = Target::of_checkout(repo, &path)?;
             let is_target = target.as_ref().map(|target| &target.branch) == branch.as_ref();
             (unmerged(repo, head, target.as_ref(), merged)?, is_target)
         }
@@ -85,14 +84,6 @@ fn describe(repo: &Repo, path: &Path, merged: Option<&Sha>) -> Result<Removal, W
         has_ledger: path.join(ledger::FILE).is_file(),
         build_folders: Vec::new(),
         path,
-    })
-}
-
-/// Resolves symlinks in as much of `path` as exists, which is how git records it.
-fn resolve(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => resolve(parent).join(name),
-        _ => path.to_owned(),
     })
 }
 
@@ -192,7 +183,7 @@ fn choose_small(paths: &[PathBuf], sizes: impl Iterator<Item = u64>) -> Vec<Igno
 
 impl Removal {
     pub fn name(&self) -> String {
-        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        name_of(&self.path)
     }
 
     /// The ignored files and folders that are too large to set aside.

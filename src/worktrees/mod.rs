@@ -3,19 +3,26 @@
 //! Everything here blocks, and works without the server.
 
 mod archive;
-mod files;
+pub mod files;
+mod find;
 mod inspect;
+pub mod listing;
 mod origin;
+pub mod prune;
+pub mod pull_requests;
 mod remove;
 pub mod size;
 mod target;
 mod undo;
+pub mod usage;
+pub mod xcode;
 
 use std::path::PathBuf;
 
 pub use archive::{Removed, removals};
+pub use find::find;
 pub use inspect::{Removal, inspect, inspect_merged};
-pub use origin::{Origin, state_dir};
+pub use origin::Origin;
 pub use remove::remove;
 pub use target::{Merged, Target};
 pub use undo::{Restored, undo};
@@ -35,6 +42,10 @@ pub enum WorktreeError {
     /// After a removal, this means that nothing is left to do.
     #[error("{} is not a worktree of this repository", .0.display())]
     NotAWorktree(PathBuf),
+    #[error("no worktree is called {0}; `kitchen worktrees` lists them")]
+    NoSuchName(String),
+    #[error("several worktrees are called {name}; give the path of one: {paths}")]
+    Ambiguous { name: String, paths: String },
     #[error("{} is the main checkout, which is never removed", .0.display())]
     MainCheckout(PathBuf),
     #[error("{} is locked; if nothing needs it, run `git worktree unlock` on it first", .0.display())]

@@ -1,21 +1,16 @@
 //! What kitchen remembers about a worktree that it made for a task.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use crate::disk::{self, At, DiskError};
-use crate::git::rescue::git_dir_of;
+use crate::git::layout::{git_dir_of, state_dir};
 use crate::model::Branch;
 
 const FILE: &str = "origin.json";
 const FORMAT: u32 = 1;
-
-/// kitchen's folder inside a checkout's git folder. It is archived with the worktree.
-pub fn state_dir(git_dir: &Path) -> PathBuf {
-    git_dir.join("kitchen")
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Origin {

@@ -9,11 +9,12 @@ use std::fs;
 use super::archive::{Removed, Stage, removals};
 use super::files::{self, is_there};
 use super::inspect::Survey;
-use super::{Removal, WorktreeError, state_dir};
+use super::{Removal, WorktreeError};
 use crate::config::Home;
 use crate::consent::Approved;
 use crate::disk::At;
 use crate::git::Repo;
+use crate::git::layout::state_dir;
 use crate::ledger;
 use crate::process::{self, Mark};
 

@@ -10,12 +10,17 @@ use rayon::prelude::*;
 use rustix::fs::{AtFlags, CWD, Dir, FileType, Mode, OFlags, Stat, open, statat};
 use rustix::io::Errno;
 
+/// Folders that pruning keeps wherever they are: they are slow or impossible to get back.
+pub const KEPT: [&str; 3] = ["node_modules", "Pods", ".claude"];
+
 /// What a walk found.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Size {
     pub bytes: u64,
     /// A folder that holds a `.git` of its own.
     pub repository: Option<PathBuf>,
+    /// A folder with one of the [`KEPT`] names.
+    pub kept: Option<PathBuf>,
     /// A folder that could not be read, which makes `bytes` a lower bound.
     pub unreadable: Option<PathBuf>,
 }
@@ -25,6 +30,7 @@ impl Size {
         Self {
             bytes: self.bytes + other.bytes,
             repository: self.repository.or(other.repository),
+            kept: self.kept.or(other.kept),
             unreadable: self.unreadable.or(other.unreadable),
         }
     }
@@ -110,6 +116,8 @@ impl Walk<'_> {
                 None => folders.push(path.join(OsStr::from_bytes(name.to_bytes()))),
             }
         }
+        size.kept =
+            folders.iter().find(|folder| KEPT.iter().any(|name| folder.ends_with(name))).cloned();
         folders.retain(|folder| !self.skipped.contains(folder.as_path()));
         Ok((size, folders))
     }

@@ -72,6 +72,11 @@ impl Target {
         }))
     }
 
+    /// The task's own where `checkout` holds one, else the repository's.
+    pub fn of_checkout(repo: &Repo, checkout: &Path) -> Result<Option<Self>, WorktreeError> {
+        Self::of_task(repo, checkout)?.map_or_else(|| Self::of_repo(repo), |own| Ok(Some(own)))
+    }
+
     pub fn tips(&self) -> impl Iterator<Item = &Sha> {
         std::iter::once(&self.tip).chain(&self.diverged)
     }

@@ -6,8 +6,9 @@ use serde::Serialize;
 
 use super::archive::{Removed, Stage, removals};
 use super::files::{self, is_there};
-use super::{Removal, WorktreeError, remove, state_dir};
+use super::{Removal, WorktreeError, remove};
 use crate::config::Home;
+use crate::git::layout::state_dir;
 use crate::git::{GitError, Repo};
 use crate::ledger;
 use crate::model::{Branch, Sha};

@@ -1,6 +1,9 @@
 //! Listing, pruning, removing and restoring worktrees.
 
+mod listing;
+mod pruning;
 mod removing;
+mod xcode;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use super::{Scene, read};
-use crate::support::write;
+use crate::support::{Terminal, write};
 
 impl Scene {
     #[track_caller]
@@ -259,5 +259,25 @@ fn a_second_attempt_finishes_a_removal_that_was_killed() {
         scene.kitchen(&["undo"]).ok();
         assert_eq!(read(scene.job.join("draft.txt")), "draft\n");
         assert_eq!(read(scene.job.join(".env")), "PORT=1\n");
+    }
+}
+
+#[test]
+fn a_change_after_the_question_voids_the_answer() {
+    let scene = Scene::new();
+    let changes: [&dyn Fn(); 3] = [
+        &|| write(scene.job.join("late.txt"), "x"),
+        &|| drop(scene.sandbox.commit(&scene.job, &[])),
+        &|| write(scene.job.join("build/late.bin"), vec![1; 5 << 20]),
+    ];
+    for change in changes {
+        let mut terminal =
+            Terminal::open(&scene.sandbox, &scene.repo, &["task", "retire", "job"], (200, 24));
+        terminal.shows("[y/N]");
+        change();
+        terminal.press("y\r");
+        terminal.shows("changed after you were asked");
+        assert_eq!(terminal.exit_code(), 1);
+        assert!(scene.job.exists());
     }
 }

@@ -1,0 +1,75 @@
+//! `kitchen task new`.
+
+use std::process::Stdio;
+
+use crate::cli::{Context, Failure, output};
+use crate::config::project::Project;
+use crate::model::ItemId;
+use crate::tasks::{self, NewTask, Task};
+use crate::text;
+
+/// Make a task's branch, worktree and ledger
+///
+/// Copies the files that .worktreeinclude lists, and runs the repository's setup command.
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Example:\n  kitchen task new offline-queue --goal 'Queued items survive a kill'"
+)]
+pub struct Args {
+    /// Lower-case letters, digits and dashes
+    name: ItemId,
+    /// What is true when the task is done
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    goal: String,
+    /// The branch to start from and land on [default: the repository's base]
+    #[arg(long, value_name = "BRANCH")]
+    base: Option<String>,
+    /// Only write a ledger, in the current checkout
+    #[arg(long, conflicts_with = "base")]
+    here: bool,
+    /// Do not run the setup command
+    #[arg(long)]
+    no_setup: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
+    let (repo, config) = (context.repo()?, context.config()?);
+    let setup = Project::load(&[repo.root(), repo.here()])?.and_then(|project| project.setup);
+    let new = NewTask { name: args.name, goal: args.goal, base: args.base };
+    let task = match repo.checkout() {
+        Some(checkout) if args.here => tasks::start_here(&repo, checkout, &new)?,
+        None if args.here => {
+            return Err(Failure::usage("--here needs a checkout, and this is none"));
+        }
+        _ => tasks::start(&repo, &context.home, &config.tasks, &new)?,
+    };
+    for warning in &task.warnings {
+        output::note(format!("warning: {warning}"));
+    }
+    context.print(&task, describe)?;
+    if let Some(setup) = setup.filter(|_| !args.no_setup && !args.here) {
+        run_setup(&setup, &task, context)?;
+    }
+    Ok(())
+}
+
+fn describe(task: &Task) -> String {
+    let mut lines = vec![format!("Started {} in {}", task.name, task.worktree.display())];
+    lines.extend(task.branch.as_ref().map(|branch| format!("  Branch  {branch}")));
+    lines.push(format!("  Ledger  {}", task.ledger.display()));
+    if task.copied > 0 {
+        lines.push(format!("  Copied  {}", text::plural(task.copied, "file")));
+    }
+    lines.join("\n")
+}
+
+fn run_setup(setup: &str, task: &Task, context: &Context) -> Result<(), Failure> {
+    output::note(format!("Running the setup: {setup}"));
+    let mut command = tasks::setup_command(setup, &task.worktree, &context.env);
+    let status = command.stdin(Stdio::null()).stdout(std::io::stderr()).status()?;
+    if status.success() {
+        return Ok(());
+    }
+    Err(Failure::refused(format!("the task was made, but its setup failed ({status})"))
+        .hint(format!("fix the cause, and run it again in {}", task.worktree.display())))
+}

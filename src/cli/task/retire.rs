@@ -1,0 +1,43 @@
+//! `kitchen task retire`.
+
+use crate::cli::{Context, Failure, output};
+use crate::worktrees::Removed;
+use crate::{tasks, worktrees};
+
+/// Remove a task's worktree, after saving its commits, uncommitted work and ledger
+///
+/// `kitchen undo` brings it back. Its branch is deleted only if it is merged.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  kitchen task retire offline-queue")]
+pub struct Args {
+    /// A task, or any worktree's folder name, branch or path
+    name: String,
+    /// Do not ask
+    #[arg(long)]
+    yes: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
+    let repo = context.repo()?;
+    let worktree = worktrees::find(&repo, &context.folder, &args.name)?;
+    let removal = tasks::retirement(&repo, &context.home, &context.config()?, &worktree)?;
+    output::note(removal.describe().join("\n"));
+    if !args.yes && !output::is_interactive() {
+        return Err(Failure::refused("nothing was removed").hint("add --yes to go ahead"));
+    }
+    let person = context.person()?;
+    if !args.yes && !output::confirm(&format!("Retire {}?", removal.name()))? {
+        return Err(Failure::refused("nothing was removed"));
+    }
+    context.print(&worktrees::remove(&repo, &context.home, &person.approve(removal))?, describe)
+}
+
+fn describe(removed: &Removed) -> String {
+    let mut lines =
+        vec![format!("Retired {}. `kitchen undo` brings it back.", removed.removal.name())];
+    lines.extend(removed.rescue_ref.as_ref().map(|name| format!("  Work    {name}")));
+    if removed.removal.has_ledger {
+        lines.push(format!("  Ledger  {}", removed.ledger().display()));
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,51 @@
+//! `kitchen worktrees prune`.
+
+use serde::Serialize;
+
+use crate::cli::{Context, Failure};
+use crate::worktrees::prune::{self, Prune};
+use crate::worktrees::{self, size};
+
+/// List a worktree's build folders and, with --yes, delete them
+///
+/// Keeps node_modules, Pods, .claude, whatever git does not ignore, links' targets and nested
+/// repositories.
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  kitchen worktrees prune offline-queue --yes")]
+pub struct Args {
+    /// A task, or any worktree's folder name, branch or path
+    name: String,
+    /// Delete them
+    #[arg(long)]
+    yes: bool,
+}
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    found: Prune,
+    bytes: u64,
+    deleted: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
+    let repo = context.repo()?;
+    let worktree = worktrees::find(&repo, &context.folder, &args.name)?;
+    let (found, _) = prune::survey(&repo, &worktree, &context.config()?.tasks.build_folders)?;
+    if args.yes {
+        prune::prune(&repo, &context.person()?.approve(found.clone()))?;
+    }
+    context.print(&Report { bytes: found.bytes(), deleted: args.yes, found }, describe)
+}
+
+fn describe(report: &Report) -> String {
+    let mut lines = report.found.describe();
+    lines.push(match (report.found.folders.is_empty(), report.deleted) {
+        (true, _) => "No build folders to delete.".into(),
+        (_, true) => format!("Freed {}.", size::show(report.bytes)),
+        (_, false) => {
+            format!("Nothing was deleted. Add --yes to free {}.", size::show(report.bytes))
+        }
+    });
+    lines.join("\n")
+}

@@ -1,0 +1,66 @@
+//! Each worktree's disk use, and the cache that spares most walks.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::{files, prune, size};
+use crate::config::Home;
+use crate::disk;
+use crate::git::Repo;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DiskUse {
+    pub bytes: u64,
+    /// What pruning would free. `None` when git cannot say what is ignored.
+    pub reclaimable_bytes: Option<u64>,
+    /// Part of it could not be read, so `bytes` is a lower bound.
+    pub is_partial: bool,
+    pub measured_at: DateTime<Utc>,
+}
+
+impl DiskUse {
+    pub fn measure(repo: &Repo, worktree: &Path, build_folders: &[String]) -> Self {
+        let measured_at = Utc::now();
+        let (reclaimable_bytes, whole) = match prune::survey(repo, worktree, build_folders) {
+            Ok((prune, whole)) => (Some(prune.bytes()), whole),
+            Err(_) => (None, size::measure(worktree)),
+        };
+        Self {
+            bytes: whole.bytes,
+            reclaimable_bytes,
+            is_partial: whole.unreadable.is_some(),
+            measured_at,
+        }
+    }
+
+    pub fn show(&self) -> String {
+        format!("{}{}", if self.is_partial { ">" } else { "" }, size::show(self.bytes))
+    }
+}
+
+pub type Sizes = BTreeMap<PathBuf, DiskUse>;
+
+/// The sizes that were last measured in this repository. A cache that cannot be read is empty.
+pub fn cached(repo: &Repo, home: &Home) -> Sizes {
+    let bytes = std::fs::read(cache_file(repo, home)).unwrap_or_default();
+    serde_json::from_slice(&bytes).unwrap_or_default()
+}
+
+/// Replaces the cache. A failure only costs a walk next time.
+pub fn cache(repo: &Repo, home: &Home, sizes: &Sizes) {
+    if let Ok(json) = serde_json::to_vec(sizes)
+        && let Err(error) = disk::create_private_dir(home.data_dir())
+            .and_then(|()| disk::write_atomic(&cache_file(repo, home), json))
+    {
+        tracing::warn!("{error}");
+    }
+}
+
+/// The format's version is in the name.
+fn cache_file(repo: &Repo, home: &Home) -> PathBuf {
+    let key = files::key(&repo.name(), repo.common_dir());
+    home.data_dir().join("cache").join(format!("sizes-v1-{key}.json"))
+}

@@ -1,0 +1,83 @@
+//! `kitchen task new`.
+
+use serde_json::json;
+
+use super::{LEDGER, start};
+use crate::support::{Sandbox, write};
+use crate::worktrees::read;
+
+#[test]
+fn a_task_gets_its_branch_files_setup_and_a_ledger_that_is_never_committed() {
+    let sandbox = Sandbox::new();
+    let project = r#"{"checks": {"A": "true"}, "setup": "echo noise; cp .env ready.log"}"#;
+    let repo = sandbox.repo(
+        "my app",
+        &[(".gitignore", ".env\n*.log\nkeys/\n"), (".claude/director.json", project)],
+    );
+    write(repo.join(".worktreeinclude"), "\u{feff}.env\r\n\r\n# local\r\nkeys/\r\n");
+    for file in [".env", "keys/dev.pem", "other.log"] {
+        write(repo.join(file), "mine");
+    }
+    let made = sandbox
+        .kitchen(&repo, &["task", "new", "queue", "--goal", "Survive", "--json"])
+        .ok()
+        .json();
+    let task = sandbox.root.join("my app-worktrees/queue");
+    assert_eq!([&made["name"], &made["branch"]], ["queue", "task/queue"]);
+    assert_eq!([&made["worktree"], &made["ledger"]], [&json!(task), &json!(task.join(LEDGER))]);
+    assert_eq!([read(task.join("ready.log")), read(task.join("keys/dev.pem"))], ["mine", "mine"]);
+    assert!(!task.join("other.log").exists());
+    sandbox.git(&task, &["add", "--all"]);
+    assert_eq!(sandbox.git(&task, &["status", "--porcelain"]), "");
+    assert!(!read(repo.join(".git/config")).contains("task/queue"), "it has no upstream");
+}
+
+#[test]
+fn a_failed_setup_leaves_the_task_and_says_so() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo(
+        "app",
+        &[(".claude/director.json", r#"{"checks": {"A": "true"}, "setup": "exit 3"}"#)],
+    );
+    sandbox
+        .kitchen(&repo, &["task", "new", "queue", "--goal", "x"])
+        .exits(1)
+        .says("its setup failed");
+    sandbox.kitchen(&repo, &["ledger"]).ok().says("queue");
+}
+
+#[test]
+fn what_is_in_the_way_is_left_alone() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("app", &[(LEDGER, "# Task ledger — committed\n")]);
+    let new = |name: &str| sandbox.kitchen(&repo, &["task", "new", name, "--goal", "x"]);
+    sandbox.git(&repo, &["branch", "task"]);
+    let task = start(&sandbox, &repo, "queue");
+    assert_eq!(sandbox.git(&task, &["status", "--porcelain", "--branch"]), "## task-queue");
+    assert!(read(task.join(LEDGER)).contains("Goal of queue"));
+    new("queue").exits(1).says("the branch task-queue exists");
+    write(sandbox.root.join("app-worktrees/taken/file"), "x");
+    new("taken").exits(1).says("taken exists");
+    assert_eq!(sandbox.git(&repo, &["branch", "--list", "*taken"]), "");
+    new("../Up").exits(2).says("not a usable name");
+    sandbox.git(&sandbox.root, &["init", "--quiet", "empty"]);
+    let unborn = sandbox.kitchen(&sandbox.root.join("empty"), &["task", "new", "a", "--goal", "x"]);
+    unborn.exits(1).says("make a first commit");
+}
+
+#[test]
+fn a_bare_repository_can_hold_tasks() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("source", &[("a", "a")]);
+    sandbox.git(&sandbox.root, &["clone", "--quiet", "--bare", "source", "app.git"]);
+    let bare = sandbox.root.join("app.git");
+    let task = start(&sandbox, &bare, "queue");
+    sandbox.kitchen(&bare, &["task", "next", "Stir", "--task", "queue"]).ok();
+    sandbox.kitchen(&task, &["task", "retire", "queue", "--yes"]).ok();
+    sandbox.kitchen(&bare, &["undo"]).ok();
+    sandbox.kitchen(&bare, &["ledger"]).ok().says("Next  Stir");
+    assert_eq!(
+        sandbox.kitchen(&task, &["task", "versions", "--json"]).json().as_array().unwrap().len(),
+        1
+    );
+}

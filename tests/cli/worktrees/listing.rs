@@ -1,0 +1,77 @@
+//! `kitchen worktrees`.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use serde_json::{Value, json};
+
+use super::Scene;
+use crate::support::{Outcome, write};
+
+impl Scene {
+    fn list(&self) -> Value {
+        self.kitchen(&["worktrees", "--json"]).ok().json()
+    }
+}
+
+#[test]
+fn sizes_agree_with_du_and_the_largest_comes_first() {
+    let scene = Scene::new();
+    let big = scene.add("z-big");
+    write(big.join("target/app"), vec![1; 300_000]);
+    write(big.join("node_modules/lib"), vec![1; 200_000]);
+    fs::hard_link(big.join("node_modules/lib"), big.join("target/lib")).unwrap();
+    symlink(&scene.repo, big.join("link")).unwrap();
+    fs::File::create(big.join("sparse")).unwrap().set_len(1 << 30).unwrap();
+
+    let list = scene.list();
+    assert_eq!(
+        [&list[0]["name"], &list[1]["name"], &list[2]],
+        [&json!("z-big"), &json!("job"), &Value::Null]
+    );
+    let du = Outcome::from(scene.sandbox.command("du", &big).arg("-sk").output().unwrap()).ok();
+    let kibibytes: u64 = du.stdout.split_whitespace().next().unwrap().parse().unwrap();
+    assert_eq!(list[0]["bytes"].as_u64().unwrap().div_ceil(1024), kibibytes);
+    let reclaimable = list[0]["reclaimable_bytes"].as_u64().unwrap();
+    assert!((300_000..400_000).contains(&reclaimable), "{reclaimable}");
+
+    write(big.join("more"), vec![1; 100_000]);
+    assert_eq!(
+        scene.kitchen(&["worktrees", "--cached", "--json"]).ok().json()[0]["bytes"],
+        list[0]["bytes"]
+    );
+    assert!(scene.list()[0]["bytes"].as_u64() > list[0]["bytes"].as_u64());
+}
+
+#[test]
+fn each_worktree_shows_its_commits_changes_ledger_and_whether_it_is_merged() {
+    let scene = Scene::new();
+    scene.sandbox.commit(&scene.job, &[("a.txt", "first\n")]);
+    let head = scene.sandbox.commit(&scene.job, &[("a.txt", "second\n")]);
+    scene.sandbox.commit(&scene.repo, &[("c.txt", "theirs\n")]);
+    write(scene.job.join("b.txt"), "edited");
+    write(scene.job.join(".claude/ledger.md"), include_str!("../../fixtures/ledgers/plain.md"));
+    let job = &scene.list()[0];
+    let facts =
+        ["ahead", "behind", "changed_files", "merged", "branch"].map(|field| job[field].clone());
+    assert_eq!(json!(facts), json!([2, 1, 1, "unknown", "job"]));
+    assert_eq!([&job["last_commit"]["id"], &job["ledger"]["slug"]], [&head, "retry-uploads"]);
+    scene.squash_merge();
+    scene.kitchen(&["worktrees"]).ok().says("squashed").says("2/4");
+    scene.git(&["merge", "--quiet", "--no-edit", "job"]);
+    assert_eq!(scene.list()[0]["merged"], "yes");
+    fs::remove_dir_all(&scene.job).unwrap();
+    scene.kitchen(&["worktrees"]).ok().says("job (missing)");
+    assert_eq!(scene.list()[0]["changed_files"], Value::Null);
+}
+
+#[test]
+fn a_pull_request_is_shown_and_no_answer_is_not_none() {
+    let scene = Scene::new();
+    scene.git(&["remote", "add", "origin", "../elsewhere"]);
+    scene.sandbox.program("gh", "exit 4");
+    assert_eq!(scene.list()[0]["pull_request_known"], false);
+    let pull = |number, from_fork| json!({"number": number, "state": "OPEN", "url": "u", "headRefName": "job", "isCrossRepository": from_fork});
+    scene.sandbox.program("gh", &format!("echo '{}'", json!([pull(9, true), pull(7, false)])));
+    scene.kitchen(&["worktrees"]).ok().says("#7 open");
+}
