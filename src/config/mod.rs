@@ -59,7 +59,14 @@ pub struct Config {
 
 impl Config {
     pub fn load(home: &Home) -> Result<Self, ConfigError> {
-        Ok(document::read_if_present(&home.config_file(), Format::Toml)?.unwrap_or_default())
+        let path = home.config_file();
+        let config: Self = document::read_if_present(&path, Format::Toml)?.unwrap_or_default();
+        config.validated(path.display().to_string())
+    }
+
+    fn validated(self, file: String) -> Result<Self, ConfigError> {
+        self.validate_experts().map_err(|problem| ConfigError::Invalid { file, problem })?;
+        Ok(self)
     }
 }
 
@@ -79,6 +86,6 @@ pub fn edit(
     })?;
     change(&mut settings);
     let after = settings.to_string();
-    document::parse::<Config>(&after, Format::Toml, &file)?;
+    document::parse::<Config>(&after, Format::Toml, &file)?.validated(file)?;
     Ok(crate::disk::write_atomic(&path, after)?)
 }

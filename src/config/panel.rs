@@ -13,6 +13,9 @@ use super::Config;
 /// Where Jev's own tools look for its key.
 const JEV_KEY_VARIABLE: &str = "TYPESAFE_API_KEY";
 
+const EXPERTS_LIMIT: usize = 32;
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(3600);
+
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Panel {
@@ -71,6 +74,7 @@ impl Jev {
     }
 }
 
+/// One member of the panel.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Expert {
@@ -92,6 +96,8 @@ pub struct Expert {
     pub requests_per_minute: Option<NonZeroU32>,
     /// Whether the server is asked to enforce the verdict's JSON schema, or only to answer in JSON.
     pub json_schema: Option<bool>,
+    /// For `openai`: sent as `reasoning_effort`.
+    pub reasoning_effort: Option<String>,
     /// How long one answer may take, retries included, such as "90s". By default two minutes.
     #[serde(default, with = "humantime_serde")]
     #[schemars(with = "Option<String>")]
@@ -102,6 +108,26 @@ pub struct Expert {
 }
 
 impl Expert {
+    /// Checks what the types cannot. The error starts with the field's name.
+    fn validate(&self) -> Result<(), &'static str> {
+        let name = self.name.trim().to_lowercase();
+        if name.is_empty() || ["jev", "panel", "senior"].contains(&name.as_str()) {
+            return Err("name`: give a name other than jev, panel and senior");
+        }
+        let needs_address = matches!(self.provider, Provider::Openai | Provider::Cloudflare);
+        if needs_address && self.base_url.is_none() {
+            return Err("base_url` is missing; this provider has no usual address");
+        }
+        let has_model = self.model.as_ref().is_some_and(|model| !model.trim().is_empty());
+        if !has_model && self.provider != Provider::Antigravity {
+            return Err("model` is missing");
+        }
+        if self.timeout.is_some_and(|timeout| timeout.is_zero() || timeout > LONGEST_TIMEOUT) {
+            return Err("timeout`: give more than nothing and at most an hour");
+        }
+        Ok(())
+    }
+
     pub fn key(&self) -> KeySource<'_> {
         let variable = self.key_env.as_ref().map(|name| name.0.as_str());
         KeySource { variable, file: self.key_file.as_deref() }
@@ -152,6 +178,20 @@ pub struct KeySource<'a> {
 }
 
 impl Config {
+    /// Checks the experts, each alone and all together. The error names the field.
+    pub(super) fn validate_experts(&self) -> Result<(), String> {
+        if self.experts.len() > EXPERTS_LIMIT {
+            return Err(format!("`experts` has over {EXPERTS_LIMIT} entries"));
+        }
+        for (index, expert) in self.experts.iter().enumerate() {
+            expert.validate().map_err(|problem| format!("`experts[{index}].{problem}"))?;
+            if self.experts[..index].iter().any(|other| other.name.eq_ignore_ascii_case(&expert.name)) {
+                return Err(format!("`experts[{index}].name`: `{}` is used twice", expert.name));
+            }
+        }
+        Ok(())
+    }
+
     /// Every place where kitchen is told to find a key.
     pub fn key_sources(&self) -> impl Iterator<Item = KeySource<'_>> {
         let usual = KeySource { variable: Some(JEV_KEY_VARIABLE), file: None };
@@ -199,9 +239,15 @@ impl BaseUrl {
         &self.0
     }
 
-    /// The address of `path` below this one.
+    /// The address of `path` below this one, which may already end with the start of `path`.
     pub fn join(&self, path: &str) -> String {
-        format!("{}/{path}", self.0.as_str().trim_end_matches('/'))
+        let base = self.0.as_str().trim_end_matches('/');
+        let given = self.0.path().trim_end_matches('/');
+        let mut cuts = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
+        match cuts.rfind(|cut| given.ends_with(&format!("/{}", &path[..*cut]))) {
+            Some(cut) => format!("{base}{}", &path[cut..]),
+            None => format!("{base}/{path}"),
+        }
     }
 }
 

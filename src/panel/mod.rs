@@ -1,1 +1,23 @@
-//! The shadow panel.
+//! The shadow panel: free models taste the same change as the senior reviewer, and keep a score.
+//!
+//! They decide nothing until the score has met the bar and the person has promoted them.
+//! Everything here blocks, so async code calls it on a blocking thread.
+
+mod bound;
+mod health;
+mod jev;
+pub mod plant;
+mod plate;
+pub mod presets;
+pub mod promotion;
+mod providers;
+mod record;
+pub mod score;
+mod service;
+pub mod tasting;
+
+pub use health::{Readiness, readiness};
+pub use plate::Plate;
+pub use providers::Pacer;
+pub use record::{Export, Record};
+pub use service::Panel;

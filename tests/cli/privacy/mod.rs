@@ -73,7 +73,7 @@ fn listed_names_are_replaced_however_the_config_was_saved() {
 fn every_configured_key_is_a_secret_whatever_it_looks_like() {
     let mut sandbox = Sandbox::new();
     sandbox.configure(
-        "[[experts]]\nname = 'a'\nprovider = 'gemini'\nkey_env = 'A_KEY'\nkey_file = '~/a.key'",
+        "[[experts]]\nname = 'a'\nprovider = 'gemini'\nmodel = 'm'\nkey_env = 'A_KEY'\nkey_file = '~/a.key'",
     );
     sandbox.set_env("A_KEY", "plain-words-one");
     sandbox.set_env("TYPESAFE_API_KEY", "plain-words-two");
@@ -87,7 +87,7 @@ fn every_configured_key_is_a_secret_whatever_it_looks_like() {
 fn a_key_pasted_in_place_of_its_variable_is_not_repeated() {
     let sandbox = Sandbox::new();
     let key = format!("gsk_{}", random(52));
-    sandbox.configure(&format!("[[experts]]\nname = 'a'\nprovider = 'gemini'\nkey_env = '{key}'"));
+    sandbox.configure(&format!("[[experts]]\nname = 'a'\nprovider = 'gemini'\nmodel = 'm'\nkey_env = '{key}'"));
     let outcome = gate(&sandbox, "text").exits(2).says("never the key");
     assert!(!outcome.stderr.contains(&key));
 }

@@ -1,0 +1,192 @@
+//! The bar, who has been promoted, and when the senior reviewer still steps in.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::score::{Candidate, Scoreboard, Tally};
+use super::tasting::Tasting;
+use crate::config::panel::Panel;
+use crate::text;
+
+/// Who can be promoted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum Judge {
+    Panel,
+    Jev,
+}
+
+impl Judge {
+    pub const ALL: [Self; 2] = [Self::Panel, Self::Jev];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Panel => "panel",
+            Self::Jev => "jev",
+        }
+    }
+}
+
+/// What promotion needs, besides no false pass.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Bar {
+    pub items: usize,
+    pub known_wrong: usize,
+    pub agreement: f64,
+}
+
+impl Bar {
+    pub fn of(settings: &Panel) -> Self {
+        Self {
+            items: settings.min_items.get() as usize,
+            known_wrong: settings.min_known_wrong.get() as usize,
+            agreement: settings.min_agreement.get(),
+        }
+    }
+
+    /// What `tally` falls short by. Empty when it meets the bar.
+    pub fn lacks(&self, tally: &Tally) -> Vec<String> {
+        let more = |needed: usize, has: usize, noun: &str| {
+            (has < needed).then(|| text::plural(needed - has, &format!("more {noun}")))
+        };
+        let disagrees = tally.agreement().is_some_and(|share| share < self.agreement);
+        let lacks = [
+            (tally.false_passes > 0).then(|| "a record with no false pass".to_owned()),
+            more(self.items, tally.scored, "item"),
+            more(self.known_wrong, tally.known_wrong, "known-wrong change"),
+            disagrees.then(|| format!("{:.0}% agreement", self.agreement * 100.0)),
+        ];
+        lacks.into_iter().flatten().collect()
+    }
+}
+
+/// The person's last word on one edition of a judge.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Appointment {
+    pub judge: Judge,
+    pub edition: String,
+    pub promoted: bool,
+    /// The experts that earned it. The panel decides only where exactly these are asked.
+    pub members: BTreeSet<String>,
+}
+
+impl Appointment {
+    /// The promotion that `candidate` has earned, if it has.
+    pub fn earned(judge: Judge, candidate: &Candidate) -> Option<Self> {
+        (candidate.eligible && candidate.standing != Standing::Promoted).then(|| Self {
+            judge,
+            edition: candidate.edition.clone(),
+            promoted: true,
+            members: candidate.members.clone(),
+        })
+    }
+
+    pub(super) fn declined(judge: Judge, edition: &str) -> Self {
+        Self { judge, edition: edition.to_owned(), promoted: false, members: BTreeSet::new() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    /// It decides nothing.
+    Shadow,
+    /// It decides nothing, and the person does not want to be asked.
+    Declined,
+    Promoted,
+    /// It was promoted, and then passed a wrong change.
+    Demoted,
+}
+
+impl Standing {
+    /// Demotion follows from the count, so no crash can leave a judge in place after a false pass.
+    pub(super) fn of(judge: Judge, edition: &str, tally: &Tally, all: &[Appointment]) -> Self {
+        match all.iter().find(|it| it.judge == judge && it.edition == edition) {
+            None => Self::Shadow,
+            Some(appointment) if !appointment.promoted => Self::Declined,
+            Some(_) if tally.false_passes > 0 => Self::Demoted,
+            Some(_) => Self::Promoted,
+        }
+    }
+}
+
+impl Candidate {
+    /// Where it stands, and what comes next.
+    pub fn progress_text(&self) -> String {
+        match self.standing {
+            Standing::Promoted => "promoted".to_owned(),
+            Standing::Demoted => "demoted by a false pass".to_owned(),
+            _ if !self.eligible => format!("in shadow; needs {}", self.lacks.join(", ")),
+            Standing::Declined => "meets the bar; `kitchen panel promote` asks again".to_owned(),
+            Standing::Shadow => "meets the bar, and waits for your approval".to_owned(),
+        }
+    }
+}
+
+/// What the promoted judges may decide.
+#[derive(Clone, Debug)]
+pub struct Mandate {
+    members: BTreeSet<String>,
+    /// The version of Jev that must also pass, if Jev is promoted.
+    jev: Option<String>,
+}
+
+impl Mandate {
+    /// `None` unless the panel is promoted: Jev is never the only gate.
+    pub fn of(board: &Scoreboard, appointments: &[Appointment]) -> Option<Self> {
+        let is_promoted = |judge| board.candidate(judge).standing == Standing::Promoted;
+        let panel = appointments.iter().find(|it| it.judge == Judge::Panel)?;
+        is_promoted(Judge::Panel).then(|| Self {
+            members: panel.members.clone(),
+            jev: is_promoted(Judge::Jev).then(|| board.jev.edition.clone()),
+        })
+    }
+
+    /// Whether the experts at this tasting are the ones that earned the promotion. A repository's
+    /// class can leave some out, and the rest have proved nothing on their own.
+    pub fn covers(&self, tasting: &Tasting) -> bool {
+        tasting.asked().map(|seat| &seat.name).collect::<BTreeSet<_>>()
+            == self.members.iter().collect()
+    }
+
+    /// Whether the change can go on without the senior reviewer.
+    pub fn passes(&self, tasting: &Tasting) -> bool {
+        let jev = &tasting.jev;
+        let jev_lets_it = self.jev.as_ref().is_none_or(|version| {
+            let passed = jev.answer.passes() == Some(true) && !jev.cut && jev.edition == *version;
+            passed || !jev.answer.was_asked()
+        });
+        self.covers(tasting) && tasting.panel().passes() == Some(true) && jev_lets_it
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::panel::tasting::Seat;
+
+    fn passes(jev: Option<&str>, experts: &str, jev_says: &str, cut: bool) -> bool {
+        let members = ["e0", "e1", "e2"].map(String::from).into();
+        let mut tasting = Tasting::sketch("", experts, None);
+        let answer = Tasting::sketch("", jev_says, None).experts.remove(0).answer;
+        tasting.jev = Seat { edition: "1".into(), answer, cut, ..Seat::default() };
+        Mandate { members, jev: jev.map(String::from) }.passes(&tasting)
+    }
+
+    #[test]
+    fn the_senior_steps_in_unless_the_promoted_panel_passes() {
+        assert!(passes(None, "✓✓?", "✗", false));
+        for experts in ["✓✗✗", "✓✗?", "✓??", "✓✓·"] {
+            assert!(!passes(None, experts, "✓", false), "{experts}");
+        }
+    }
+
+    #[test]
+    fn a_promoted_jev_is_a_second_gate() {
+        assert!(passes(Some("1"), "✓✓✓", "✓", false) && passes(Some("1"), "✓✓✓", "·", false));
+        assert!(!passes(Some("1"), "✓✓✓", "✗", false) && !passes(Some("1"), "✓✓✓", "?", false));
+        assert!(!passes(Some("1"), "✓✓✓", "✓", true) && !passes(Some("2"), "✓✓✓", "✓", false));
+        assert!(!passes(Some("1"), "✗✗✗", "✓", false));
+    }
+}
