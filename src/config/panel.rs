@@ -185,7 +185,10 @@ impl Config {
         }
         for (index, expert) in self.experts.iter().enumerate() {
             expert.validate().map_err(|problem| format!("`experts[{index}].{problem}"))?;
-            if self.experts[..index].iter().any(|other| other.name.eq_ignore_ascii_case(&expert.name)) {
+            if self.experts[..index]
+                .iter()
+                .any(|other| other.name.eq_ignore_ascii_case(&expert.name))
+            {
                 return Err(format!("`experts[{index}].name`: `{}` is used twice", expert.name));
             }
         }

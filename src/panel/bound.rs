@@ -39,7 +39,10 @@ mod tests {
     #[test]
     fn bounds_match_the_textbook() {
         let percent = |misses, trials| miss_rate(misses, trials).map(|rate| (rate * 100.0).round());
-        assert_eq!([15, 29, 59].map(|trials| percent(0, trials)), [Some(18.0), Some(10.0), Some(5.0)]);
+        assert_eq!(
+            [15, 29, 59].map(|trials| percent(0, trials)),
+            [Some(18.0), Some(10.0), Some(5.0)]
+        );
         assert_eq!([percent(1, 15), percent(3, 3), percent(0, 0)], [Some(28.0), Some(100.0), None]);
         assert_eq!(percent(5000, 10_000), Some(51.0));
     }

@@ -26,7 +26,8 @@ pub fn readiness(config: &Config, home: &Home, env: &Env) -> Vec<Readiness> {
 
 fn check(expert: &Expert, home: &Home, env: &Env) -> Result<(), String> {
     Key::read(expert.key(), home, env).map_err(|error| error.to_string())?;
-    let is_missing = |program: &&str| process::find_program(program, home.user_dir(), env).is_none();
+    let is_missing =
+        |program: &&str| process::find_program(program, home.user_dir(), env).is_none();
     if let Some(program) = providers::program(expert).filter(is_missing) {
         return Err(format!("`{program}` is not on your PATH"));
     }

@@ -48,7 +48,9 @@ impl Jev {
         let base = settings.base_url.clone().map_or_else(|| BaseUrl::try_from(address), Ok);
         let model = settings.model.as_deref().or(env.text("TYPESAFE_DEFAULT_MODEL"));
         Ok(Self {
-            url: base.map_err(|advice| format!("TYPESAFE_BASE_URL: {advice}"))?.join("v1/systemone"),
+            url: base
+                .map_err(|advice| format!("TYPESAFE_BASE_URL: {advice}"))?
+                .join("v1/systemone"),
             model: model.unwrap_or(USUAL_MODEL).to_owned(),
             key: key.ok_or("no key")?,
         })
@@ -69,7 +71,9 @@ impl Jev {
         match served.questions.len() {
             0 => return Err(Silence::Barred("the plan gives it no `jev_checks`".to_owned())),
             1..=QUESTIONS_LIMIT => {}
-            _ => return Err(Silence::Failed(format!("it has over {QUESTIONS_LIMIT} `jev_checks`"))),
+            _ => {
+                return Err(Silence::Failed(format!("it has over {QUESTIONS_LIMIT} `jev_checks`")));
+            }
         }
         let cut = served.diff.cut(TEXT_LIMIT, CUT_MARK);
         seat.cut = cut.is_some();
@@ -81,7 +85,8 @@ impl Jev {
             asked.into_iter().map(|request| request.join().unwrap_or_else(stopped)).collect()
         });
         let answers = served.questions.iter().zip(replies);
-        let noted: Vec<_> = answers.map(|(question, reply)| note(question, &reply?, seat)).collect();
+        let noted: Vec<_> =
+            answers.map(|(question, reply)| note(question, &reply?, seat)).collect();
         // The lowest of some scores says nothing of the others.
         noted.into_iter().collect::<Result<(), Silence>>()?;
         seat.lowest = seat.scores.iter().map(|score| score.yes).reduce(f64::min);

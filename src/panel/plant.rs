@@ -129,7 +129,8 @@ fn stands_alone(text: &str) -> bool {
 fn is_code(line: &Added) -> bool {
     let is_prose = [".md", ".rst", ".lock"].iter().any(|ending| line.path.ends_with(ending));
     let text = line.text.trim_start();
-    !is_prose && !["//", "# ", "/*", "* ", "-- ", "\"\"\""].iter().any(|mark| text.starts_with(mark))
+    !is_prose
+        && !["//", "# ", "/*", "* ", "-- ", "\"\"\""].iter().any(|mark| text.starts_with(mark))
 }
 
 fn added_lines(diff: &str) -> Vec<Added<'_>> {
@@ -164,10 +165,14 @@ impl Fault {
     fn covered(&self, tests: &[Added], old: &str, new: &str) -> Option<Self> {
         let mut edits = self.edits.clone();
         for line in tests.iter().filter(|line| line.text.contains(old)) {
-            let swap = |token: &regex::Captures| if token[0] == *old { new } else { &token[0] }.to_owned();
+            let swap =
+                |token: &regex::Captures| if token[0] == *old { new } else { &token[0] }.to_owned();
             let text = TOKEN.replace_all(line.text, swap);
             if text != line.text {
-                edits.entry(line.path.to_owned()).or_default().insert(line.number, Some(text.into()));
+                edits
+                    .entry(line.path.to_owned())
+                    .or_default()
+                    .insert(line.number, Some(text.into()));
             }
         }
         let description = format!("{}, and the test to agree", self.description);
@@ -182,16 +187,28 @@ impl Fault {
         for (path, edits) in &self.edits {
             let before = git().args(["cat-file", "blob", &format!("{commit}:{path}")]).bytes()?;
             let write = git().args(["hash-object", "-w", "--stdin"]).input(edited(&before, edits));
-            let entry = git().args(["--literal-pathspecs", "ls-files", "--stage", "--", path]).text()?;
+            let entry =
+                git().args(["--literal-pathspecs", "ls-files", "--stage", "--", path]).text()?;
             let mode = entry.split(' ').next().unwrap_or_default();
             git().args(["update-index", "--cacheinfo", mode, write.sha()?.as_str(), path]).run()?;
         }
         let tree = git().arg("write-tree").sha()?;
         // The reviewer can read the message, so it gives nothing away.
-        let message = git().args(["log", "-1", "--no-show-signature", "--format=%B", commit.as_str()]).text()?;
-        let commit_tree = git().setting("user.name=kitchen").setting("user.email=kitchen@localhost");
+        let message = git()
+            .args(["log", "-1", "--no-show-signature", "--format=%B", commit.as_str()])
+            .text()?;
+        let commit_tree =
+            git().setting("user.name=kitchen").setting("user.email=kitchen@localhost");
         commit_tree
-            .args(["commit-tree", "--no-gpg-sign", "-p", base.as_str(), "-m", &message, tree.as_str()])
+            .args([
+                "commit-tree",
+                "--no-gpg-sign",
+                "-p",
+                base.as_str(),
+                "-m",
+                &message,
+                tree.as_str(),
+            ])
             .sha()
     }
 }
@@ -217,7 +234,8 @@ mod tests {
     #[test]
     fn faults_go_into_added_code_and_sometimes_its_test() {
         let faults = faults_in(DIFF, |path| path == "test.py");
-        let found: Vec<String> = faults.iter().map(|it| format!("{:?} {:?}", it.kind, it.edits)).collect();
+        let found: Vec<String> =
+            faults.iter().map(|it| format!("{:?} {:?}", it.kind, it.edits)).collect();
         assert_eq!(
             found,
             [

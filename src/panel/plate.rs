@@ -40,7 +40,12 @@ impl Plate {
         if !item.acceptance.is_empty() {
             spec += &format!("\n\nAcceptance:\n- {}", item.acceptance.join("\n- "));
         }
-        Ok(Self { class, spec, diff: diff(repo, base, commit)?, questions: item.jev_checks.clone() })
+        Ok(Self {
+            class,
+            spec,
+            diff: diff(repo, base, commit)?,
+            questions: item.jev_checks.clone(),
+        })
     }
 
     /// A made-up change with a plain fault, which holds nothing of the user's.
@@ -48,8 +53,9 @@ impl Plate {
         Self {
             class: Class::Public,
             spec: "Raise MAX_RETRIES to 3.".to_owned(),
-            diff: "--- a/retry.py\n+++ b/retry.py\n@@ -1 +1 @@\n-MAX_RETRIES = 1\n+MAX_RETRIES = 30\n"
-                .to_owned(),
+            diff:
+                "--- a/retry.py\n+++ b/retry.py\n@@ -1 +1 @@\n-MAX_RETRIES = 1\n+MAX_RETRIES = 30\n"
+                    .to_owned(),
             questions: vec!["Does the diff add exactly `MAX_RETRIES = 3`?".to_owned()],
         }
     }

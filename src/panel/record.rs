@@ -82,7 +82,12 @@ impl Record {
         let Tasting { subject, at, .. } = tasting;
         let added = self.0.execute(
             "INSERT OR IGNORE INTO tastings (key, run, at, tasting) VALUES (?, ?, ?, ?)",
-            params![key(subject), subject.run.0, at.timestamp_millis(), serde_json::to_string(tasting)?],
+            params![
+                key(subject),
+                subject.run.0,
+                at.timestamp_millis(),
+                serde_json::to_string(tasting)?
+            ],
         )?;
         let prune = "DELETE FROM sent WHERE tasting <= (SELECT max(id) FROM tastings) - ?";
         self.0.execute(prune, [SENT_KEPT])?;

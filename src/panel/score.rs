@@ -138,7 +138,8 @@ fn whole_panel(tasting: &Tasting) -> Seat {
 fn expert_score(expert: &Expert, tastings: &[Tasting]) -> ExpertScore {
     let edition = providers::edition(expert);
     let is_its = |seat: &&Seat| seat.name == expert.name && seat.edition == edition;
-    let seats = tastings.iter().filter_map(|it| Some((it, it.experts.iter().find(is_its)?.clone())));
+    let seats =
+        tastings.iter().filter_map(|it| Some((it, it.experts.iter().find(is_its)?.clone())));
     let (name, model) = (expert.name.clone(), providers::model(expert).to_owned());
     ExpertScore { name, model, sees: expert.sees, tally: Tally::of(seats) }
 }
@@ -165,7 +166,8 @@ impl Tally {
     }
 
     fn of<'a>(seats: impl Iterator<Item = (&'a Tasting, Seat)>) -> Self {
-        let (mut tally, mut latencies, mut tokens) = (Self::default(), Vec::new(), Tokens::default());
+        let (mut tally, mut latencies, mut tokens) =
+            (Self::default(), Vec::new(), Tokens::default());
         for (tasting, seat) in seats {
             tokens += seat.tokens;
             tally.no_answers += usize::from(matches!(seat.answer, Answer::Missing { .. }));
@@ -212,8 +214,11 @@ impl Tally {
     /// `0 of 6`, for real changes and for planted ones.
     pub fn false_pass_texts(&self) -> [String; 2] {
         let PlantedTally { known_wrong, false_passes } = self.planted;
-        [(self.false_passes - false_passes, self.known_wrong - known_wrong), (false_passes, known_wrong)]
-            .map(|(passed, of)| if of == 0 { "-".to_owned() } else { format!("{passed} of {of}") })
+        [
+            (self.false_passes - false_passes, self.known_wrong - known_wrong),
+            (false_passes, known_wrong),
+        ]
+        .map(|(passed, of)| if of == 0 { "-".to_owned() } else { format!("{passed} of {of}") })
     }
 
     pub fn latency_text(&self) -> String {
@@ -251,7 +256,8 @@ mod tests {
     fn planted(experts: &str, count: usize) -> Vec<Tasting> {
         let mut tastings = tasted(experts, None, count);
         for tasting in &mut tastings {
-            tasting.subject.planted = Some(Planted { fault: "f".into(), confirmed_by: Witness::Checks });
+            tasting.subject.planted =
+                Some(Planted { fault: "f".into(), confirmed_by: Witness::Checks });
         }
         tastings
     }
@@ -293,7 +299,8 @@ mod tests {
     #[test]
     fn a_new_version_of_jev_starts_from_nothing() {
         let mut tastings = tasted("✓", Some(true), 5);
-        for (tasting, version) in tastings.iter_mut().zip(["1.13", "1.13", "1.13", "1.14", "1.14"]) {
+        for (tasting, version) in tastings.iter_mut().zip(["1.13", "1.13", "1.13", "1.14", "1.14"])
+        {
             tasting.jev = Seat { edition: version.into(), ..tasting.experts[0].clone() };
         }
         let jev = Scoreboard::new(&Config::default(), &tastings, &[]).jev;

@@ -102,7 +102,9 @@ impl Panel {
             let ask = |seat| scope.spawn(move || answered(self.ask(seat, served, kit)));
             let asked: Vec<_> = seats.into_iter().map(ask).collect();
             let joined = asked.into_iter().map(thread::ScopedJoinHandle::join);
-            joined.map(|done| done.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+            joined
+                .map(|done| done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
         })
     }
 

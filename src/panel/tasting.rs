@@ -87,10 +87,14 @@ pub enum Answer {
     #[default]
     Waiting,
     /// Nothing was sent to it.
-    NotAsked { reason: String },
+    NotAsked {
+        reason: String,
+    },
     /// An error, a timeout or a diff that does not fit. Never a verdict.
     #[serde(rename = "no_answer")]
-    Missing { reason: String },
+    Missing {
+        reason: String,
+    },
     Given(Verdict),
 }
 
@@ -143,7 +147,8 @@ impl Seat {
         let Self { name, answer, .. } = self;
         let mut heading = format!("{} {name} {}", answer.symbol(), answer.describe());
         if self.tokens.total() > 0 {
-            let (seconds, tokens) = (self.latency_ms as f64 / 1000.0, text::tokens(self.tokens.total()));
+            let (seconds, tokens) =
+                (self.latency_ms as f64 / 1000.0, text::tokens(self.tokens.total()));
             heading += &format!(" ({}, {seconds:.1}s, {tokens} tokens)", self.model);
         }
         let findings = match answer {
@@ -170,13 +175,15 @@ impl Sent {
     /// The requests of one tasting, each as the model reads it and then as it left.
     pub fn describe_all(requests: &[Self]) -> String {
         if requests.is_empty() {
-            return "Nothing was sent, or the tasting is too old for its requests to be kept.".into();
+            return "Nothing was sent, or the tasting is too old for its requests to be kept."
+                .into();
         }
         requests.iter().map(Self::describe).collect::<Vec<_>>().join("\n\n")
     }
 
     fn describe(&self) -> String {
-        const TEXT_PLACES: [&str; 3] = ["/messages/0/content", "/contents/0/parts/0/text", "/state"];
+        const TEXT_PLACES: [&str; 3] =
+            ["/messages/0/content", "/contents/0/parts/0/text", "/state"];
         let Self { taster, to, body } = self;
         let heading = format!("To {taster}, at {to} ({} bytes)", body.len());
         let json: serde_json::Value = serde_json::from_str(body).unwrap_or_default();
@@ -217,7 +224,8 @@ impl Tasting {
         if self.experts.iter().any(|seat| seat.answer == Answer::Waiting) {
             return Answer::Waiting;
         }
-        let votes: Vec<bool> = self.experts.iter().filter_map(|seat| seat.answer.passes()).collect();
+        let votes: Vec<bool> =
+            self.experts.iter().filter_map(|seat| seat.answer.passes()).collect();
         if votes.len() < self.quorum {
             let (votes, quorum) = (votes.len(), self.quorum);
             return Answer::missing(format!("{votes} answered, and the quorum is {quorum}"));
@@ -253,7 +261,8 @@ impl Tasting {
     /// Everyone's answer in full, with objections and scores.
     pub fn details(&self) -> String {
         let Subject { repo, run, item, commit, planted } = &self.subject;
-        let mut lines = vec![format!("{item}, run {run}, {} in {}", commit.short(), repo.display())];
+        let mut lines =
+            vec![format!("{item}, run {run}, {} in {}", commit.short(), repo.display())];
         lines.extend(planted.iter().map(|planted| format!("Planted: {}", planted.fault)));
         lines.extend(self.marked_wrong.then(|| "Marked wrong after it was merged.".to_owned()));
         lines.extend(self.stopped.iter().map(|reason| format!("Nothing was sent: {reason}")));
@@ -272,7 +281,11 @@ impl Tasting {
         let asked = self.seats().filter(|seat| seat.answer.was_asked());
         let marks: Vec<String> =
             asked.map(|seat| format!("{} {}", seat.name, seat.answer.symbol())).collect();
-        if marks.is_empty() { "nothing sent: no taster may see it".to_owned() } else { marks.join(" ") }
+        if marks.is_empty() {
+            "nothing sent: no taster may see it".to_owned()
+        } else {
+            marks.join(" ")
+        }
     }
 }
 

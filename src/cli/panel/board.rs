@@ -39,8 +39,16 @@ fn describe(Board { scores, problems }: &Board) -> String {
             text::tokens(tally.tokens),
         ]
     };
-    let headings =
-        ["taster", ">agrees", ">false pass", ">planted", ">false rej", ">no ans", ">time", ">tokens"];
+    let headings = [
+        "taster",
+        ">agrees",
+        ">false pass",
+        ">planted",
+        ">false rej",
+        ">no ans",
+        ">time",
+        ">tokens",
+    ];
     let mut lines = vec![output::table(&headings, scores.rows().map(row)), String::new()];
     if scores.experts.is_empty() {
         lines.push("No expert is on. `kitchen panel add` lists the presets.".to_owned());
@@ -88,7 +96,8 @@ pub fn show(args: &Show, context: &Context) -> Result<(), Failure> {
         return context.print(&tastings(args.run, context)?, |all| list(all));
     };
     let tasting = newest(item, args.run, context)?;
-    let sent = args.sent.then(|| Record::open(&context.home)?.sent(&tasting.subject)).transpose()?;
+    let sent =
+        args.sent.then(|| Record::open(&context.home)?.sent(&tasting.subject)).transpose()?;
     context.print(&Shown { tasting, sent }, |Shown { tasting, sent }| match sent {
         Some(sent) => format!("{}\n\n{}", tasting.details(), Sent::describe_all(sent)),
         None => tasting.details(),
@@ -100,7 +109,8 @@ pub fn newest(item: &ItemId, run: Option<RunId>, context: &Context) -> Result<Ta
     let here = context.repo().ok();
     let is_here = |it: &Tasting| here.as_ref().is_some_and(|repo| repo.root() == it.subject.repo);
     let is_it = |it: &Tasting| it.subject.item == *item && it.subject.planted.is_none();
-    let found = tastings(run, context)?.into_iter().filter(is_it).max_by_key(|it| (is_here(it), it.at));
+    let found =
+        tastings(run, context)?.into_iter().filter(is_it).max_by_key(|it| (is_here(it), it.at));
     found.ok_or_else(|| {
         Failure::refused(format!("the panel has tasted no item named `{item}`"))
             .hint("`kitchen panel show` lists what it has tasted")
@@ -116,7 +126,8 @@ fn tastings(run: Option<RunId>, context: &Context) -> Result<Vec<Tasting>, Failu
 
 fn list(tastings: &[Tasting]) -> String {
     if tastings.is_empty() {
-        return "Nothing has been tasted yet. The panel tastes each item's first review.".to_owned();
+        return "Nothing has been tasted yet. The panel tastes each item's first review."
+            .to_owned();
     }
     let row = |tasting: &Tasting| {
         vec![

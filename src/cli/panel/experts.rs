@@ -75,7 +75,8 @@ fn entry(preset: &Preset, args: Add, context: &Context) -> Result<Table, Failure
         entry["base_url"] = value(url);
     } else if let Some(pattern) = pattern {
         let account = args.account.as_deref().or(context.env.text("CLOUDFLARE_ACCOUNT_ID"));
-        let is_id = |id: &&str| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let is_id =
+            |id: &&str| !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_alphanumeric());
         let account = account.map(str::trim).filter(is_id).ok_or_else(|| {
             Failure::usage("Cloudflare needs your account id, which is letters and digits")
                 .hint("give --account ID, or set CLOUDFLARE_ACCOUNT_ID")
@@ -95,9 +96,11 @@ fn entry(preset: &Preset, args: Add, context: &Context) -> Result<Table, Failure
 
 /// Changes the list of experts, however the user spelled or laid it out.
 fn with_experts(settings: &mut DocumentMut, change: impl FnOnce(&mut ArrayOfTables)) {
-    let written = settings.iter().map(|(key, _)| key).find(|key| key.eq_ignore_ascii_case("experts"));
+    let written =
+        settings.iter().map(|(key, _)| key).find(|key| key.eq_ignore_ascii_case("experts"));
     let key = written.unwrap_or("experts").to_owned();
-    let mut experts = std::mem::take(&mut settings[&key]).into_array_of_tables().unwrap_or_default();
+    let mut experts =
+        std::mem::take(&mut settings[&key]).into_array_of_tables().unwrap_or_default();
     change(&mut experts);
     settings[&key] = Item::ArrayOfTables(experts);
 }
@@ -119,7 +122,9 @@ fn list_presets(config: &Config, context: &Context) -> Result<(), Failure> {
     let row = |preset: &Preset| {
         let setting = |key| preset.setting(key).unwrap_or("-");
         let added = if is_on(config, preset.name) { "on" } else { "" };
-        [preset.name, added, setting("sees"), setting("key_env"), preset.about].map(String::from).into()
+        [preset.name, added, setting("sees"), setting("key_env"), preset.about]
+            .map(String::from)
+            .into()
     };
     context.print(&PRESETS.iter().map(as_json).collect::<Vec<_>>(), |_| {
         let table = output::table(&["preset", "", "sees", "key", "model"], PRESETS.iter().map(row));
@@ -165,7 +170,8 @@ pub struct Test {
 
 pub fn test(args: &Test, context: &Context) -> Result<(), Failure> {
     let config = context.config()?;
-    let panel = Panel::new(config.clone(), context.home.clone(), context.env.clone(), Pacer::default());
+    let panel =
+        Panel::new(config.clone(), context.home.clone(), context.env.clone(), Pacer::default());
     let is_wanted = |name: &str| args.name.as_ref().is_none_or(|it| it.eq_ignore_ascii_case(name));
     let seats = panel.try_out(is_wanted)?;
     if let (Some(name), []) = (&args.name, seats.as_slice()) {
@@ -173,10 +179,14 @@ pub fn test(args: &Test, context: &Context) -> Result<(), Failure> {
     }
     context.print(&seats, |seats| {
         let answers: Vec<String> = seats.iter().flat_map(Seat::details).collect();
-        format!("The sample has a wrong constant, so a good taster objects.\n{}", answers.join("\n"))
+        format!(
+            "The sample has a wrong constant, so a good taster objects.\n{}",
+            answers.join("\n")
+        )
     })?;
     if panel.is_empty() {
-        return Err(Failure::refused("nobody is on the panel").hint("`kitchen panel add` lists the presets"));
+        return Err(Failure::refused("nobody is on the panel")
+            .hint("`kitchen panel add` lists the presets"));
     }
     let failed = seats.iter().any(|seat| matches!(seat.answer, Answer::Missing { .. }));
     let answered = seats.iter().any(|seat| seat.answer.passes().is_some());

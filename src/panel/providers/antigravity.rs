@@ -39,8 +39,13 @@ pub fn ask(mut visit: Visit) -> Result<Verdict, Silence> {
     visit.count(&usage["input_tokens"], &[&usage["output_tokens"], &usage["thinking_tokens"]]);
     if !output.status.success() || reply["status"] != "SUCCESS" {
         let stderr = String::from_utf8_lossy(&output.stderr);
-        let said = if reply["error"].is_null() { text::last_lines(&stderr, 1).into() } else { reply };
-        return Err(Silence::Failed(format!("{program} failed ({}): {}", output.status, http::complaint(&said))));
+        let said =
+            if reply["error"].is_null() { text::last_lines(&stderr, 1).into() } else { reply };
+        return Err(Silence::Failed(format!(
+            "{program} failed ({}): {}",
+            output.status,
+            http::complaint(&said)
+        )));
     }
     // When its own time runs out it exits 0 with partial text, so only structured output counts.
     verdict::read(&reply["structured_output"])

@@ -9,7 +9,8 @@ pub fn ask(mut visit: Visit) -> Result<Verdict, Silence> {
     // Without `max_tokens` the reply stops at 256. The schema goes bare, with no wrapper.
     let mut body = json!({ "messages": visit.messages(), "max_tokens": visit.reply_tokens() });
     if visit.expert.json_schema.unwrap_or(true) {
-        body["response_format"] = json!({ "type": "json_schema", "json_schema": verdict::schema() });
+        body["response_format"] =
+            json!({ "type": "json_schema", "json_schema": verdict::schema() });
     }
     let url = visit.base_url()?.join(&format!("ai/run/{}", visit.model()));
     let reply = visit.call(url)?.post(&body)?;

@@ -50,7 +50,11 @@ impl Call<'_> {
     pub fn post(&self, body: &Value) -> Result<Value, Silence> {
         let body = body.to_string();
         self.wait_for_turn()?;
-        (self.kit.note)(Sent { taster: self.taster.into(), to: self.url.clone(), body: body.clone() })?;
+        (self.kit.note)(Sent {
+            taster: self.taster.into(),
+            to: self.url.clone(),
+            body: body.clone(),
+        })?;
         let mut retries = 0;
         loop {
             let (failure, may_pass) = match self.send(&body) {
@@ -99,13 +103,19 @@ impl Call<'_> {
         let mut request = settings.build().new_agent().post(&self.url);
         request = match (&self.key, self.key_header) {
             (Some(key), Some(name)) => request.header(name, key.reveal()),
-            (Some(key), None) => request.header("authorization", format!("Bearer {}", key.reveal())),
+            (Some(key), None) => {
+                request.header("authorization", format!("Bearer {}", key.reveal()))
+            }
             (None, _) => request,
         };
         let (head, mut reply) = request.content_type("application/json").send(body)?.into_parts();
         let text = reply.with_config().limit(REPLY_LIMIT).lossy_utf8(true).read_to_string()?;
         let body = serde_json::from_str(&text).unwrap_or(Value::String(text));
-        Ok(Response { status: head.status.as_u16(), headers: head.headers, body: self.scrubbed(body) })
+        Ok(Response {
+            status: head.status.as_u16(),
+            headers: head.headers,
+            body: self.scrubbed(body),
+        })
     }
 
     /// `value` without the key, so that nothing made from a reply can hold it.
@@ -217,20 +227,27 @@ mod tests {
     use super::*;
 
     fn wait(headers: &[(&'static str, &str)], body: Value) -> Option<f64> {
-        let headers = headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
+        let headers =
+            headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
         Response { status: 429, headers: headers.collect(), body }.wait().map(|it| it.as_secs_f64())
     }
 
     #[test]
     fn each_way_of_asking_for_a_pause_is_understood() {
         assert_eq!(wait(&[("retry-after", "7")], Value::Null), Some(7.0));
-        assert_eq!(wait(&[("retry-after", "7"), ("retry-after-ms", "250")], Value::Null), Some(0.25));
+        assert_eq!(
+            wait(&[("retry-after", "7"), ("retry-after-ms", "250")], Value::Null),
+            Some(0.25)
+        );
         assert_eq!(wait(&[("retry-after", "-1")], Value::Null), None);
         let date = (Utc::now() + Duration::from_secs(500)).to_rfc2822();
         assert!(wait(&[("retry-after", &date)], Value::Null).is_some_and(|wait| wait > 400.0));
         let spent =
             [("x-ratelimit-remaining-requests", "0"), ("x-ratelimit-reset-requests", "2m59.5s")];
         assert_eq!(wait(&spent, Value::Null), Some(179.5));
-        assert_eq!(wait(&[], json!([{"error": {"details": [{"retryDelay": "34.5s"}]}}])), Some(34.5));
+        assert_eq!(
+            wait(&[], json!([{"error": {"details": [{"retryDelay": "34.5s"}]}}])),
+            Some(34.5)
+        );
     }
 }

@@ -207,7 +207,8 @@ impl<'a> Visit<'a> {
         Ok(http::Call {
             taster: &self.expert.name,
             url,
-            key: Key::read(self.expert.key(), self.kit.home, self.kit.env).map_err(Silence::failed)?,
+            key: Key::read(self.expert.key(), self.kit.home, self.kit.env)
+                .map_err(Silence::failed)?,
             key_header: None,
             per_minute: per_minute.or(self.usual_limits().1),
             tokens: self.needed_tokens(),

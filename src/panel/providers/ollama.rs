@@ -41,7 +41,9 @@ pub fn confirm_not_relayed(visit: &Visit, show: String) -> Result<(), Silence> {
         return Ok(());
     }
     let shown = visit.call(show)?.post(&json!({ "model": visit.model() })).map_err(|silence| {
-        Silence::Failed(format!("cannot tell where Ollama runs the model, so no code was sent: {silence}"))
+        Silence::Failed(format!(
+            "cannot tell where Ollama runs the model, so no code was sent: {silence}"
+        ))
     })?;
     let is_set = |field: &Value| !field.is_null() && field != "";
     if is_set(&shown["remote_host"]) || is_set(&shown["remote_model"]) || !shown.is_object() {

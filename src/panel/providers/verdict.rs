@@ -46,9 +46,10 @@ pub fn read(content: &Value) -> Result<Verdict, Silence> {
     if json.is_empty() {
         return Err(Silence::failed("the reply was empty"));
     }
-    let unfit = |problem: String| Silence::Failed(format!("not a verdict: {}", text::fit(&problem, 200)));
-    let mut verdict: Verdict =
-        document::parse(&json, Format::Json, "the reply").map_err(|error| unfit(error.to_string()))?;
+    let unfit =
+        |problem: String| Silence::Failed(format!("not a verdict: {}", text::fit(&problem, 200)));
+    let mut verdict: Verdict = document::parse(&json, Format::Json, "the reply")
+        .map_err(|error| unfit(error.to_string()))?;
     verdict.validate().map_err(unfit)?;
     verdict.blocking.truncate(FINDINGS_KEPT);
     for finding in &mut verdict.blocking {

@@ -14,7 +14,8 @@ fn panel(sandbox: &Sandbox, args: &[&str]) -> Outcome {
 fn nobody_is_on_until_added_and_reading_creates_nothing() {
     let sandbox = Sandbox::new();
     let board = panel(&sandbox, &["--json"]).ok().json();
-    for (field, value) in [("scored", json!(0)), ("eligible", json!(false)), ("experts", json!([]))] {
+    for (field, value) in [("scored", json!(0)), ("eligible", json!(false)), ("experts", json!([]))]
+    {
         assert_eq!(board[field], value);
     }
     panel(&sandbox, &[]).ok().says("jev: no key: TYPESAFE_API_KEY is not set");
@@ -52,7 +53,9 @@ fn each_preset_sees_what_its_terms_allow() {
 #[test]
 fn an_inline_list_of_experts_is_kept() {
     let sandbox = Sandbox::new();
-    sandbox.configure("Experts = [{name = 'mine', provider = 'Ollama', model = 'm'}]\n[panel]\nquorum = 1");
+    sandbox.configure(
+        "Experts = [{name = 'mine', provider = 'Ollama', model = 'm'}]\n[panel]\nquorum = 1",
+    );
     panel(&sandbox, &["add", "groq-oss"]).ok().says("GROQ_API_KEY is not set");
     panel(&sandbox, &[]).ok().says("mine").says("groq-oss");
 }

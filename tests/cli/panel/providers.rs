@@ -38,7 +38,10 @@ fn groq_gets_a_strict_schema_and_a_reply_budget_inside_its_minute() {
     let service = Service::replying([Reply::chat(verdict(false))]);
     let seat = try_preset("groq-oss", &service, "/openai/v1");
     assert_eq!(seat["answer"]["blocking"], verdict(false)["blocking"]);
-    assert_eq!((&seat["tokens"]["input_tokens"], &seat["tokens"]["output_tokens"]), (&json!(9), &json!(5)));
+    assert_eq!(
+        (&seat["tokens"]["input_tokens"], &seat["tokens"]["output_tokens"]),
+        (&json!(9), &json!(5))
+    );
     let request = &service.received()[0];
     assert_eq!(request.path, "/openai/v1/chat/completions");
     assert_eq!(request.header("authorization").unwrap(), format!("Bearer {KEY}"));
@@ -89,10 +92,16 @@ fn gemini_gets_its_key_in_a_header_and_its_thoughts_are_no_answer() {
         "usageMetadata": {"promptTokenCount": 9, "candidatesTokenCount": 5, "thoughtsTokenCount": 40},
     }))]);
     let seat = try_preset("gemini", &service, "");
-    assert_eq!((&seat["answer"]["verdict"], &seat["tokens"]["output_tokens"]), (&json!("revise"), &json!(45)));
+    assert_eq!(
+        (&seat["answer"]["verdict"], &seat["tokens"]["output_tokens"]),
+        (&json!("revise"), &json!(45))
+    );
     let request = &service.received()[0];
     assert_eq!(request.path, "/v1beta/models/gemini-3.8-flash:generateContent");
-    assert_eq!((request.header("x-goog-api-key"), request.header("authorization")), (Some(KEY), None));
+    assert_eq!(
+        (request.header("x-goog-api-key"), request.header("authorization")),
+        (Some(KEY), None)
+    );
     assert_eq!(request.json()["generationConfig"]["responseJsonSchema"]["type"], "object");
 }
 
@@ -116,7 +125,12 @@ fn an_error_is_no_answer_and_is_retried_only_where_that_can_help() {
     let per_day = json!({"error": {"message": "quota", "details": [
         {"violations": [{"quotaId": "RequestsPerDay"}]}, {"retryDelay": "0s"},
     ]}});
-    let flare = |status, code: u32| Reply::new(status, json!({"success": false, "errors": [{"code": code, "message": "flare"}]}));
+    let flare = |status, code: u32| {
+        Reply::new(
+            status,
+            json!({"success": false, "errors": [{"code": code, "message": "flare"}]}),
+        )
+    };
     let cases = [
         ("openai", error(401, &format!("bad key {KEY}")), "HTTP 401: bad key [KEY]", 1),
         ("openai", error(402, "no credit"), "no credit", 1),
@@ -124,22 +138,50 @@ fn an_error_is_no_answer_and_is_retried_only_where_that_can_help() {
         ("openai", error(429, "later").header("retry-after", "900"), "HTTP 429", 1),
         ("openai", error(503, "down"), "HTTP 503: down", 3),
         ("openai", error(200, "inside a 200"), "inside a 200", 1),
-        ("openai", choice(json!({"message": {"content": pass}, "error": {"message": "half"}})), "half", 1),
-        ("openai", choice(json!({"message": {"content": pass}, "finish_reason": "length"})), "ended early", 1),
+        (
+            "openai",
+            choice(json!({"message": {"content": pass}, "error": {"message": "half"}})),
+            "half",
+            1,
+        ),
+        (
+            "openai",
+            choice(json!({"message": {"content": pass}, "finish_reason": "length"})),
+            "ended early",
+            1,
+        ),
         ("openai", Reply::chat(""), "empty", 1),
         ("openai", Reply::chat(format!("The diff says {pass}")), "not a verdict", 1),
         ("openai", Reply::chat(r#"{"verdict": "maybe"}"#), "not a verdict", 1),
-        ("openai", Reply::chat(verdict(false).to_string().replace("revise", "pass")), "not a verdict", 1),
+        (
+            "openai",
+            Reply::chat(verdict(false).to_string().replace("revise", "pass")),
+            "not a verdict",
+            1,
+        ),
         ("cloudflare", flare(429, 3036), "flare", 1),
         ("cloudflare", flare(429, 3040), "flare", 3),
         ("cloudflare", flare(200, 1), "flare", 1),
         ("gemini", Reply::new(429, per_day), "quota", 1),
         ("gemini", Reply::ok(json!({"promptFeedback": {"blockReason": "SAFETY"}})), "SAFETY", 1),
-        ("gemini", Reply::ok(json!({"candidates": [{"content": {"parts": [{"text": pass}]}, "finishReason": "MAX_TOKENS"}]})), "MAX_TOKENS", 1),
+        (
+            "gemini",
+            Reply::ok(
+                json!({"candidates": [{"content": {"parts": [{"text": pass}]}, "finishReason": "MAX_TOKENS"}]}),
+            ),
+            "MAX_TOKENS",
+            1,
+        ),
         ("ollama", Reply::new(404, json!({"error": "model not found"})), "model not found", 1),
-        ("ollama", Reply::ok(json!({"message": {"content": pass}, "done_reason": "length"})), "ended early", 1),
+        (
+            "ollama",
+            Reply::ok(json!({"message": {"content": pass}, "done_reason": "length"})),
+            "ended early",
+            1,
+        ),
     ];
-    let services: Vec<Service> = cases.iter().map(|case| Service::replying([case.1.clone()])).collect();
+    let services: Vec<Service> =
+        cases.iter().map(|case| Service::replying([case.1.clone()])).collect();
     let experts = cases.iter().zip(&services).enumerate().map(|(index, (case, service))| {
         service.expert(&format!("e{index}"), case.0, "key_env = 'GROQ_API_KEY'")
     });
@@ -173,22 +215,33 @@ fn a_timeout_and_a_change_that_does_not_fit_are_no_answer() {
     });
     let small = Service::replying([Reply::chat(verdict(true))]);
     let sandbox = Sandbox::new();
-    let experts = [slow.expert("a", "openai", "timeout = '300ms'"), small.expert("b", "openai", "context_tokens = 100")];
+    let experts = [
+        slow.expert("a", "openai", "timeout = '300ms'"),
+        small.expert("b", "openai", "context_tokens = 100"),
+    ];
     sandbox.configure(&experts.concat());
-    sandbox.kitchen(&sandbox.root, &["panel", "test"]).exits(1).says("in time").says("does not fit");
+    sandbox
+        .kitchen(&sandbox.root, &["panel", "test"])
+        .exits(1)
+        .says("in time")
+        .says("does not fit");
     assert!(small.received().is_empty());
 }
 
 #[test]
 fn no_redirect_or_proxy_takes_a_local_request_elsewhere() {
     let elsewhere = Service::replying([Reply::chat(verdict(true))]);
-    let redirect = |status| Service::replying([Reply::new(status, json!({})).header("location", &elsewhere.url)]);
+    let redirect = |status| {
+        Service::replying([Reply::new(status, json!({})).header("location", &elsewhere.url)])
+    };
     let services = [redirect(302), redirect(307)];
     let mut sandbox = Sandbox::new();
     for name in ["ALL_PROXY", "HTTP_PROXY", "http_proxy"] {
         sandbox.set_env(name, &elsewhere.url);
     }
-    sandbox.configure(&(services[0].expert("a", "openai", "") + &services[1].expert("b", "ollama", "")));
+    sandbox.configure(
+        &(services[0].expert("a", "openai", "") + &services[1].expert("b", "ollama", "")),
+    );
     let said = sandbox.kitchen(&sandbox.root, &["panel", "test"]).exits(1).stdout;
     assert_eq!(said.matches("a redirect, which is never followed").count(), 2, "{said}");
     assert!(elsewhere.received().is_empty());
@@ -213,7 +266,9 @@ fn a_key_file_must_be_private() {
 fn antigravity_runs_in_an_empty_folder_with_no_keys_and_no_auto_approve() {
     let mut sandbox = Sandbox::new();
     sandbox.set_env("TYPESAFE_API_KEY", KEY);
-    sandbox.configure("[panel.jev]\nenabled = false\n[[experts]]\nname = 'a'\nprovider = 'antigravity'");
+    sandbox.configure(
+        "[panel.jev]\nenabled = false\n[[experts]]\nname = 'a'\nprovider = 'antigravity'",
+    );
     let reply = json!({"status": "SUCCESS", "structured_output": verdict(true)});
     let look = r#"ls -A > "$HOME/files"; env > "$HOME/env"; shift 2; echo "$@" > "$HOME/args""#;
     sandbox.program("agy", &format!("{look}; echo '{reply}'"));
@@ -241,7 +296,10 @@ fn jev_gives_a_probability_or_no_answer() {
     let seat = &seats(&sandbox)[0];
     assert_eq!((&seat["lowest"], &seat["answer"]["verdict"]), (&json!(0.02), &json!("revise")));
     let request = &service.received()[0];
-    assert_eq!((request.path.as_str(), &request.json()["model"]), ("/v1/systemone", &json!("jev-latest")));
+    assert_eq!(
+        (request.path.as_str(), &request.json()["model"]),
+        ("/v1/systemone", &json!("jev-latest"))
+    );
     assert_eq!(request.json()["questions"]["q0"]["type"], "noul");
     assert_eq!(seats(&sandbox)[0]["answer"]["reason"], "the reply holds no probability");
     assert_eq!(seats(&sandbox)[0]["answer"]["reason"], "HTTP 422: field required");

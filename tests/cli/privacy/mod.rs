@@ -87,7 +87,9 @@ fn every_configured_key_is_a_secret_whatever_it_looks_like() {
 fn a_key_pasted_in_place_of_its_variable_is_not_repeated() {
     let sandbox = Sandbox::new();
     let key = format!("gsk_{}", random(52));
-    sandbox.configure(&format!("[[experts]]\nname = 'a'\nprovider = 'gemini'\nmodel = 'm'\nkey_env = '{key}'"));
+    sandbox.configure(&format!(
+        "[[experts]]\nname = 'a'\nprovider = 'gemini'\nmodel = 'm'\nkey_env = '{key}'"
+    ));
     let outcome = gate(&sandbox, "text").exits(2).says("never the key");
     assert!(!outcome.stderr.contains(&key));
 }
