@@ -26,14 +26,14 @@ impl Helper {
     }
 }
 
-/// Every file, by its path under `assets/brigade`.
-pub fn files() -> impl Iterator<Item = (&'static std::path::Path, &'static str)> {
-    let files = TEXTS.dirs().flat_map(Dir::files);
-    files.filter_map(|file| Some((file.path(), file.contents_utf8()?)))
+/// The name and text of each file in one folder of `assets/brigade`.
+pub fn files_in(folder: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let files = TEXTS.get_dir(folder).into_iter().flat_map(Dir::files);
+    files.filter_map(|file| Some((file.path().file_name()?.to_str()?, file.contents_utf8()?)))
 }
 
 /// Tells one text from another, without keeping either.
-pub fn digest(text: &str) -> String {
+pub fn digest(text: impl AsRef<[u8]>) -> String {
     Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 

@@ -1,8 +1,11 @@
 //! `kitchen hook`: one file per hook.
 
+mod guard;
+mod notes;
 mod pre_compact;
 mod retry_read;
 mod session_start;
+mod warnings;
 
 use serde::de::DeserializeOwned;
 
@@ -25,6 +28,18 @@ enum Hook {
     PreCompact,
     /// Let the agent try a denied read-only call once more
     RetryRead,
+    /// Warn when the install is out of date, or Explore has drifted
+    Warnings,
+    /// Block writes that would misplace or lose a ledger
+    GuardLedger,
+    /// Block Xcode builds into another folder than the checkout's own
+    GuardXcode,
+    /// Block whatever would send mail
+    GuardMail,
+    /// Block notes that hold secrets, client names, one-time codes or login links
+    GuardNotes,
+    /// Record a drafted note, and verify a reply's thread
+    NoteDrafted,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
@@ -32,6 +47,12 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
         Hook::SessionStart => session_start::run(context),
         Hook::PreCompact => pre_compact::run(context),
         Hook::RetryRead => retry_read::run(context),
+        Hook::Warnings => warnings::run(context),
+        Hook::GuardLedger => guard::ledger(context),
+        Hook::GuardXcode => guard::xcode(context),
+        Hook::GuardMail => guard::mail(context),
+        Hook::GuardNotes => notes::guard(context),
+        Hook::NoteDrafted => notes::drafted(context),
     }
 }
 

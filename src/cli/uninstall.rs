@@ -1,11 +1,22 @@
 //! `kitchen uninstall`.
 
+use super::install::{Mode, carry_out, failure};
 use super::{Context, Failure};
+use crate::install::{Plan, Wanted};
 
-/// Take out what `install` put in
+/// Take out what `kitchen install` put in, and nothing else
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  kitchen uninstall --dry-run")]
+pub struct Args {
+    /// Print every change as a diff, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+}
 
-pub fn run(_args: Args, _context: &Context) -> Result<(), Failure> {
-    Err(Failure::usage("not built yet"))
+pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
+    let plan = Plan::new(&context.home, &Wanted::default(), &[]).map_err(failure)?;
+    carry_out(plan, Mode::of(args.dry_run, args.yes), "Uninstalled.", context)
 }

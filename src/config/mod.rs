@@ -4,6 +4,7 @@ pub mod backup;
 pub mod dashboard;
 pub mod director;
 pub mod document;
+pub mod guards;
 mod home;
 pub mod notes;
 pub mod panel;
@@ -52,6 +53,7 @@ pub struct Config {
     pub privacy: privacy::Privacy,
     pub experts: Vec<panel::Expert>,
     pub panel: panel::Panel,
+    pub guards: guards::Guards,
     pub notes: Option<notes::Notes>,
     pub tray: Option<tray::Tray>,
     pub backup: Option<backup::Backup>,

@@ -1,5 +1,6 @@
 //! Claude Code's hooks: what they are given, what they answer, and which of ours are installed.
 
+pub mod guard;
 mod payload;
 pub mod registered;
 pub mod retry;

@@ -71,6 +71,11 @@ pub struct ToolCall {
 }
 
 impl ToolCall {
+    /// The server and the tool, for a call to an MCP server.
+    pub fn connector(&self) -> Option<(&str, &str)> {
+        self.tool_name.strip_prefix("mcp__")?.rsplit_once("__")
+    }
+
     /// One of the call's arguments, if it is text.
     pub fn text(&self, argument: &str) -> Option<&str> {
         self.tool_input.get(argument)?.as_str()

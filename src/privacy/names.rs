@@ -23,8 +23,17 @@ pub struct Names {
 
 impl Names {
     pub fn new(config: &Config) -> Result<Self, ScanError> {
-        let mut names: Vec<Vec<&str>> =
-            config.privacy.names.iter().map(|name| words(name)).collect();
+        Self::of(config.privacy.names.iter())
+    }
+
+    /// The listed names, and each repository's client too.
+    pub fn with_clients(config: &Config) -> Result<Self, ScanError> {
+        let clients = config.repos.iter().filter_map(|repo| repo.client.as_ref());
+        Self::of(config.privacy.names.iter().chain(clients))
+    }
+
+    fn of<'a>(listed: impl Iterator<Item = &'a String>) -> Result<Self, ScanError> {
+        let mut names: Vec<Vec<&str>> = listed.map(|name| words(name)).collect();
         names.retain(|words| !words.is_empty());
         // The first alternative that matches wins, so `Acme Corp` goes before `Acme`.
         names.sort_by_key(|words| Reverse(words.concat().len()));

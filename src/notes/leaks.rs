@@ -1,0 +1,43 @@
+//! What may not stand in a note: the other assistant's provider reads whatever is drafted.
+
+use linkify::{LinkFinder, LinkKind};
+use regex::Regex;
+
+use crate::config::{Config, Home};
+use crate::model::Env;
+use crate::privacy::{Names, ScanError, Scanner};
+
+const CODE_WORDS: &str = r"\b(?:otp|2fa|mfa|totp|pin|passcode|one[- ]time (?:code|password)|(?:verification|security|login|sign[- ]?in|confirmation|auth\w*|access|recovery|backup|sms|your|the) code)\b";
+/// Four to eight digits, perhaps in two groups, and not part of a date, a version or a longer number.
+const DIGITS: &str = r"(?:\b[A-Z]-)?(?:\d{3}[ -]\d{3}|\d{4,8})";
+const LOGIN_PATH: &str = r"(?i)(?:log-?in|log_in|sign[-_]?in|magic|verif|reset|confirm|activat|invit|o?auth|sso|session)[^?#]*(?:/|[?#].*=)[\w.%~-]*\d[\w.%~-]{7,}|/magic(?:[-_]?link)?/[\w-]+";
+const LOGIN_QUERY: &str = r"(?i)[?&#](?:\w*token\w*|code|oobcode|otp|key|ticket|sig|signature|secret|auth|magic|jwt|nonce)=.";
+
+/// Each leak's kind and line. None of them repeats what it found.
+pub fn find(text: &str, config: &Config, home: &Home, env: &Env) -> Result<Vec<String>, ScanError> {
+    let secrets = Scanner::new(config, home, env)?.scan(text)?;
+    let names = Names::with_clients(config)?;
+    let code = Regex::new(&format!(
+        r"(?im){CODE_WORDS}(?:[^\d]{{0,30}}[\s:=*`])?{DIGITS}(?:$|[^\w./:-]|\.(?:\s|$))|(?:^|\s){DIGITS} is [^\d\n]{{0,30}}\bcode\b|^\s*code(?: is|:) *\d{{6,8}}\b"
+    ))?;
+    let login = Regex::new(&format!("{LOGIN_PATH}|{LOGIN_QUERY}"))?;
+    let mut links = LinkFinder::new();
+    links.kinds(&[LinkKind::Url]).url_must_have_scheme(false);
+    let found = [
+        ("a client's name", names.find(text).next().map(|name| name.start)),
+        ("a one-time code", code.find(text).map(|code| code.end() - 1)),
+        (
+            "a login link",
+            links.links(text).find(|link| login.is_match(link.as_str())).map(|link| link.start()),
+        ),
+    ];
+    let line_of =
+        |at: usize| text.as_bytes()[..at].iter().filter(|byte| **byte == b'\n').count() + 1;
+    let others = found.into_iter().filter_map(|(kind, at)| Some((kind.to_owned(), line_of(at?))));
+    let secrets =
+        secrets.into_iter().map(|secret| (format!("a secret ({})", secret.rule), secret.line));
+    // The subject is the text's first line.
+    let place =
+        |line| if line == 1 { "the subject".to_owned() } else { format!("line {}", line - 1) };
+    Ok(secrets.chain(others).map(|(kind, line)| format!("{kind} in {}", place(line))).collect())
+}
