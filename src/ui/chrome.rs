@@ -41,16 +41,22 @@ fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
     let [top, banner, body, bottom] = Layout::vertical(heights).areas(area);
     draw_top(state, canvas, top);
     state.view().draw(state, canvas, body);
+    let notice = notice::rows(state, canvas, body.width);
+    let [clear, band] =
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(notice.len() as u16)])
+            .areas(body);
     for opened in state.layers.iter().filter(|opened| !opened.veiled) {
-        if opened.layer.kind() != Kind::Inline {
+        let is_inline = opened.layer.kind() == Kind::Inline;
+        if !is_inline {
             canvas.recede();
         }
-        opened.layer.draw(state, canvas, body);
+        // A notice may lie over a view, but must hide nothing that a card asks.
+        opened.layer.draw(state, canvas, if is_inline { body } else { clear });
     }
     // Last, since a layer's hints can depend on how much of it was drawn.
     draw_hints(state, canvas, bottom);
     canvas.lines(banner.inner(Margin::new(1, 0)), banners);
-    notice::draw(state, canvas, body);
+    notice::draw(canvas, band, notice);
 }
 
 fn banners(state: &State, width: u16) -> Vec<Line<'static>> {

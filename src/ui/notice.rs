@@ -8,6 +8,7 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Widget};
 
+use super::action::Global;
 use super::layers::Pager;
 use super::look::Theme;
 use super::widgets::hanging;
@@ -77,25 +78,24 @@ impl Notice {
     }
 }
 
-/// Draws the newest notice over the last rows of `area`.
-pub fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
-    let Some(notice) = state.notices.recent.front().filter(|_| state.notices.showing) else {
-        return;
-    };
+/// The rows of the newest notice, while it is to be shown.
+pub fn rows(state: &State, canvas: &mut Canvas, width: u16) -> Vec<Line<'static>> {
+    let lasts = |notice: &&Notice| notice.is_failure || state.now < notice.at + SHOWN_FOR;
+    let newest = state.notices.recent.front().filter(|_| state.notices.showing);
+    let Some(notice) = newest.filter(lasts) else { return Vec::new() };
     if !notice.is_failure {
-        if state.now >= notice.at + SHOWN_FOR {
-            return;
-        }
         canvas.redraw_at(notice.at + SHOWN_FOR);
     }
-    let mut rows = notice.rows("", area.width.saturating_sub(2), canvas.theme);
+    let mut rows = notice.rows("", width.saturating_sub(2), canvas.theme);
     if rows.len() > MOST_ROWS {
         rows.truncate(MOST_ROWS - 1);
-        let key = canvas.key(super::action::Global::Messages);
+        let key = canvas.key(Global::Messages);
         rows.push(vec![Span::styled("  … the rest is under ", canvas.theme.muted), key].into());
     }
-    let height = (rows.len() as u16).min(area.height);
-    let band = Rect { y: area.bottom() - height, height, ..area };
+    rows
+}
+
+pub fn draw(canvas: &mut Canvas, band: Rect, rows: Vec<Line>) {
     Clear.render(band, canvas.buffer);
     canvas.paint(band, canvas.theme.selection);
     canvas.lines(band.inner(Margin::new(1, 0)), rows);

@@ -181,3 +181,35 @@ impl Signals {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+    use super::*;
+
+    /// Runs itself in a PTY, where it takes the terminal and panics.
+    #[test]
+    fn a_panic_is_printed_on_the_restored_terminal() {
+        const IN_PTY: &str = "KITCHEN_TEST_IN_PTY";
+        if std::env::var_os(IN_PTY).is_some() {
+            let _taken = Terminal::take(true).unwrap();
+            panic!("boiled\nover");
+        }
+        let pty = native_pty_system().openpty(PtySize::default()).unwrap();
+        let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
+        command.args(["a_panic_is_printed_on_the_restored_terminal", "--nocapture"]);
+        command.env(IN_PTY, "1");
+        let mut child = pty.slave.spawn_command(command).unwrap();
+        drop(pty.slave);
+        let mut output = Vec::new();
+        pty.master.try_clone_reader().unwrap().read_to_end(&mut output).unwrap();
+        child.wait().unwrap();
+        let output = String::from_utf8_lossy(&output);
+        let (_, on_main_screen) = output.split_once("\x1b[?1049l").unwrap();
+        // The carriage return shows that raw mode is off again.
+        assert!(on_main_screen.contains("boiled\r\nover"), "{output:?}");
+    }
+}

@@ -10,7 +10,8 @@ use crate::disk::At;
 use crate::model::outcome::{Cap, ItemStatus, Reason};
 use crate::model::plan::Tier;
 use crate::model::report::{Happening, ItemReport, Report};
-use crate::model::{ItemId, RunId};
+use crate::model::{ItemId, PaneSize, Row, RunId};
+use crate::pane::{Emulator, Settings};
 use crate::protocol::runs::{self, Control, Start, Work};
 use crate::protocol::{Fault, Request};
 use crate::text;
@@ -185,7 +186,7 @@ fn show_history(state: &mut State, run: RunId) {
 fn show_log(state: &mut State, item: ItemReport) {
     let title = format!("{} · log", item.id);
     state.work(
-        move |_| tail(&item.log).at("read", &item.log),
+        move |_| replay(&item.log).at("read", &item.log),
         |state, log| match log {
             Ok(log) => state.open(Pager::text(title, log)),
             Err(error) => state.fail(error),
@@ -193,10 +194,14 @@ fn show_log(state: &mut State, item: ItemReport) {
     );
 }
 
-fn tail(path: &Path) -> io::Result<String> {
+/// A log holds a terminal's bytes, so it is played back to get the text that they showed.
+fn replay(path: &Path) -> io::Result<String> {
     let mut file = std::fs::File::open(path)?;
     file.seek(io::SeekFrom::Start(file.metadata()?.len().saturating_sub(LOG_LIMIT)))?;
     let mut bytes = Vec::new();
     file.take(LOG_LIMIT).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    let mut emulator = Emulator::new(PaneSize::default(), Settings::default());
+    emulator.feed(&bytes);
+    let line = |row: &Row| row.text() + if row.wrapped { "" } else { "\n" };
+    Ok(emulator.history().iter().map(line).collect())
 }

@@ -1,0 +1,111 @@
+use crossterm::event::{Event, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+
+use super::sample::{self, list_panes, pane};
+use crate::model::{PaneId, PaneInfo, PaneState};
+use crate::protocol::panes;
+use crate::ui::effect::Effect;
+use crate::ui::snapshot::{self, press, screen, settle};
+use crate::ui::update::{Message, update};
+use crate::ui::{State, home};
+
+/// Five stations, of which two fit on a page at 80x24.
+fn line(waiting: &[u32]) -> Vec<PaneInfo> {
+    let state = |id| if waiting.contains(&id) { PaneState::Waiting } else { PaneState::Idle };
+    (1..=5).map(|id| pane(id, &format!("cook-{id}"), state(id))).collect()
+}
+
+fn open(waiting: &[u32]) -> State {
+    let mut state = snapshot::state();
+    list_panes(&mut state, line(waiting));
+    settle(&mut state);
+    state
+}
+
+fn tiles_after(state: &mut State, keys: &str) -> Vec<u32> {
+    press(state, keys);
+    state.drawn.panes.iter().map(|(id, _)| id.0).collect()
+}
+
+fn chosen_after(state: &mut State, keys: &str) -> String {
+    press(state, keys);
+    home::chosen(state).unwrap().name
+}
+
+#[test]
+fn panes_tile_page_pin_and_zoom() {
+    let state = &mut open(&[]);
+    assert_eq!(tiles_after(state, ""), [1, 2]);
+    assert_eq!(tiles_after(state, "]"), [3, 4]);
+    assert_eq!(tiles_after(state, "[ ["), [5]);
+    assert_eq!(tiles_after(state, "p 2"), [5, 2]);
+    assert_eq!(tiles_after(state, "]"), [5, 3]);
+    assert_eq!(tiles_after(state, "z"), [3]);
+    assert_eq!(tiles_after(state, "esc 5 p 1"), [1, 2]);
+}
+
+#[test]
+fn only_panes_on_the_screen_are_watched() {
+    let state = &mut open(&[]);
+    state.take_effects();
+    let mut watched = |keys| -> Vec<Vec<PaneId>> {
+        let watch = |effect| match effect {
+            Effect::TellPanes(panes::Message::Watch(ids)) => Some(ids),
+            _ => None,
+        };
+        press(state, keys).into_iter().filter_map(watch).collect()
+    };
+    assert!(watched("j k").is_empty());
+    assert_eq!(watched("5"), [[PaneId(5)]]);
+    assert_eq!(watched("tab"), [[]]);
+}
+
+#[test]
+fn waiting_agents_come_first_and_one_key_goes_round_them() {
+    let state = &mut open(&[3, 5]);
+    assert_eq!(tiles_after(state, ""), [3, 5]);
+    assert_eq!(chosen_after(state, "end tab w"), "cook-3");
+    assert_eq!(chosen_after(state, "w"), "cook-5");
+    assert_eq!(chosen_after(state, "w"), "cook-3");
+}
+
+#[test]
+fn the_choice_stays_with_its_station_when_another_starts_to_wait() {
+    let state = &mut open(&[]);
+    press(state, "2");
+    list_panes(state, line(&[4]));
+    assert_eq!(chosen_after(state, ""), "cook-2");
+}
+
+#[test]
+fn the_filter_narrows_the_list_until_it_is_cleared() {
+    let state = &mut open(&[]);
+    assert_eq!(tiles_after(state, "/ K - 4 enter"), [4]);
+    assert!(screen(state, 80, 24).contains("esc clear /K-4"));
+    assert_eq!(tiles_after(state, "esc"), [1, 2]);
+}
+
+fn click_on(state: &mut State, text: &str) {
+    let screen = screen(state, 80, 24);
+    let place = |(row, line): (usize, &str)| Some((line[..line.find(text)?].chars().count(), row));
+    let (column, row) = screen.lines().enumerate().find_map(place).unwrap();
+    let (kind, modifiers) = (MouseEventKind::Down(MouseButton::Left), KeyModifiers::NONE);
+    let event =
+        Event::Mouse(MouseEvent { kind, column: column as u16, row: row as u16, modifiers });
+    update(state, Message::Input { event, burst: false });
+    settle(state);
+}
+
+#[test]
+fn the_mouse_reaches_rows_tabs_cards_and_hints() {
+    let state = &mut sample::busy();
+    settle(state);
+    click_on(state, "log-format");
+    assert_eq!(chosen_after(state, ""), "log-format");
+    click_on(state, "merge");
+    assert_eq!(state.layers.len(), 1);
+    click_on(state, "Run");
+    assert_eq!(state.view().title(), "Home", "what is under a card takes no clicks");
+    click_on(state, "esc later");
+    click_on(state, "Run");
+    assert_eq!(state.view().title(), "Run");
+}
