@@ -14,7 +14,7 @@ use crate::model::Sha;
 
 /// A string, a number, a truth value or a comparison. Strings come first, to hide what they hold.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?-u)"[^"\\\x80-\xff]*"|'[^'\\\x80-\xff]*'|\b\d+\b|\b(?:[Tt]rue|[Ff]alse)\b|[=!]==?| [<>]=? "#;
+    let pattern = r#""[^"\\]*"|'[^'\\]*'|\b[0-9]+\b|\b(?:[Tt]rue|[Ff]alse)\b|[=!]==?| [<>]=? "#;
     Regex::new(pattern).expect("the pattern is fixed")
 });
 
