@@ -38,8 +38,8 @@ enum Hook {
     GuardMail,
     /// Block notes that hold secrets, client names, one-time codes or login links
     GuardNotes,
-    /// Record a drafted note, and verify a reply's thread
-    NoteDrafted,
+    /// Check the notes that the mail connector fetched, and the thread of a reply
+    CheckNotes,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
@@ -52,7 +52,7 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
         Hook::GuardXcode => guard::xcode(context),
         Hook::GuardMail => guard::mail(context),
         Hook::GuardNotes => notes::guard(context),
-        Hook::NoteDrafted => notes::drafted(context),
+        Hook::CheckNotes => notes::check(context),
     }
 }
 

@@ -9,8 +9,7 @@ use crate::config::Config;
 use crate::disk::At;
 use crate::hooks::registered::settings_file;
 use crate::install::{InstallError, Plan, Receipt, Settings};
-use crate::privacy::Key;
-use crate::{shell, text};
+use crate::{panel, shell, text};
 
 const FORCE: &str = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE";
 
@@ -130,12 +129,15 @@ fn panel(machine: &Machine, config: &Config) -> Vec<Check> {
     if config.experts.is_empty() {
         return vec![Check::ok("panel", "off; `kitchen panel add` adds an expert")];
     }
-    let checks = config.experts.iter().map(|expert| {
+    // Jev comes last, and is simply off without a key.
+    let experts =
+        panel::readiness(config, machine.home, machine.env).into_iter().take(config.experts.len());
+    let checks = experts.map(|expert| {
         let name = format!("panel {}", expert.name);
-        match Key::read(expert.key(), machine.home, machine.env) {
-            Ok(_) => Check::ok(&name, "set up; `kitchen panel test` asks it"),
-            Err(error) => {
-                Check::problem(&name, error, "give it its key, or remove it from [[experts]]")
+        match expert.problem {
+            None => Check::ok(&name, "set up; `kitchen panel test` asks it"),
+            Some(problem) => {
+                Check::problem(&name, problem, "mend that, or remove it from [[experts]]")
             }
         }
     });

@@ -50,7 +50,12 @@ const HOOKS: &[(Part, &str, Option<&str>, &str)] = &[
     (Part::MailGuard, "PreToolUse", Some("^(Bash|Monitor|mcp__.*)$"), "guard-mail"),
     (Part::Hooks, "PermissionDenied", None, "retry-read"),
     (Part::Notes, "PreToolUse", Some("^mcp__.*draft"), "guard-notes"),
-    (Part::Notes, "PostToolUse", Some("^mcp__.*draft"), "note-drafted"),
+    (
+        Part::Notes,
+        "PostToolUse",
+        Some("^mcp__.*(draft|get_message|get_thread|list_labels)"),
+        "check-notes",
+    ),
 ];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

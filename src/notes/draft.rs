@@ -1,8 +1,5 @@
 //! Our own notes: checking a draft before the connector writes it, and its thread afterwards.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::Value;
 
 use super::log::{self, Note, Status};
@@ -64,7 +61,7 @@ impl<'a> Draft<'a> {
 
     /// The note as the connector's answer shows it, after creating a draft or fetching an unverified one.
     pub fn outcome(&self) -> Option<Note> {
-        let answer = answer_of(&self.call.tool_response);
+        let answer = mail::answer_of(&self.call.tool_response);
         let returned = mail::text(&answer["message"], mail::THREAD)
             .or_else(|| mail::text(&answer, mail::THREAD));
         if self.tool() == "get_draft" {
@@ -132,23 +129,4 @@ fn placed(note: Note, returned: Option<String>) -> Note {
         }
     };
     Note { status, reasons: Vec::from_iter(reason), ..note }
-}
-
-/// A connector's answer, which is JSON, JSON inside text blocks, or a sentence with ids in it.
-fn answer_of(response: &Value) -> Value {
-    static ID: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)\b(thread[ _]?)?id:\s*([\w-]+)").expect("the pattern is valid")
-    });
-    let id = |found: regex::Captures| {
-        (found.get(1).map_or("id", |_| "threadId").to_owned(), Value::from(&found[2]))
-    };
-    match response {
-        Value::String(text) => {
-            serde_json::from_str(text).unwrap_or_else(|_| ID.captures_iter(text).map(id).collect())
-        }
-        Value::Array(blocks) => {
-            blocks.first().map(|block| answer_of(&block["text"])).unwrap_or_default()
-        }
-        other => other.get("content").map_or_else(|| other.clone(), answer_of),
-    }
 }

@@ -41,3 +41,11 @@ pub fn check(settings: &Notes, message: &Value) -> Result<Note, NotesError> {
     let topic = topic.unwrap_or(mail.subject);
     Ok(Note { id: mail.id, thread_id: mail.thread, topic, text, reasons, ..Note::now(status) })
 }
+
+/// The messages in a connector's `answer`, one message or a thread, that claim to be notes.
+pub fn claimed<'a>(settings: &Notes, answer: &'a Value) -> Vec<&'a Value> {
+    let messages =
+        answer["messages"].as_array().map_or(std::slice::from_ref(answer), Vec::as_slice);
+    let has_tag = |mail: Mail| mail.subject.to_uppercase().contains(&settings.their_tag());
+    messages.iter().filter(|message| Mail::read(message).is_ok_and(has_tag)).collect()
+}

@@ -1,8 +1,11 @@
 //! A message, from Gmail's own JSON or from the flatter forms that connectors use.
 
+use std::sync::LazyLock;
+
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use mailparse::DispositionType;
+use regex::Regex;
 use serde_json::Value;
 
 use super::NotesError;
@@ -137,4 +140,23 @@ fn texts(object: &Value, names: &[&str]) -> Vec<String> {
 
 pub fn text(object: &Value, names: &[&str]) -> Option<String> {
     texts(object, names).into_iter().next()
+}
+
+/// A connector's answer, which is JSON, JSON inside text blocks, or a sentence with ids in it.
+pub fn answer_of(response: &Value) -> Value {
+    static ID: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\b(thread[ _]?)?id:\s*([\w-]+)").expect("the pattern is valid")
+    });
+    let id = |found: regex::Captures| {
+        (found.get(1).map_or("id", |_| "threadId").to_owned(), Value::from(&found[2]))
+    };
+    match response {
+        Value::String(text) => {
+            serde_json::from_str(text).unwrap_or_else(|_| ID.captures_iter(text).map(id).collect())
+        }
+        Value::Array(blocks) => {
+            blocks.first().map(|block| answer_of(&block["text"])).unwrap_or_default()
+        }
+        other => other.get("content").map_or_else(|| other.clone(), answer_of),
+    }
 }

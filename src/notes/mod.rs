@@ -12,6 +12,8 @@ mod mail;
 use serde::Serialize;
 use serde_json::Value;
 
+pub use mail::answer_of;
+
 use crate::config::notes::Notes;
 use crate::disk::DiskError;
 use crate::privacy::ScanError;

@@ -1,13 +1,12 @@
-//! `kitchen hook guard-notes` and `kitchen hook note-drafted`.
-
-use serde_json::json;
+//! `kitchen hook guard-notes` and `kitchen hook check-notes`.
 
 use super::guard::{config, judge};
-use crate::cli::{Context, Failure, output};
-use crate::hooks::guard::Block;
-use crate::hooks::{Payload, ToolCall};
+use crate::cli::{self, Context, Failure, output};
+use crate::hooks::guard::{Block, mail};
+use crate::hooks::{self, ToolCall};
 use crate::notes::draft::Draft;
 use crate::notes::log::{self, Note, Status};
+use crate::notes::{self, incoming};
 
 pub fn guard(context: &Context) -> Result<(), Failure> {
     let Context { home, env, .. } = context;
@@ -26,23 +25,45 @@ pub fn guard(context: &Context) -> Result<(), Failure> {
     })
 }
 
-pub fn drafted(context: &Context) -> Result<(), Failure> {
-    let payload: Payload<ToolCall> = super::payload()?;
-    let Some(settings) = context.config()?.notes else { return Ok(()) };
-    let Some(note) = Draft::read(&payload.detail, &settings, &context.home)?.outcome() else {
+/// Judges the connector's own answer, so that no verdict rests on the model's copy of it.
+pub fn check(context: &Context) -> Result<(), Failure> {
+    let call = super::payload::<ToolCall>()?.detail;
+    let config = context.config()?;
+    let (Some(settings), Some((server, tool))) = (&config.notes, call.connector()) else {
         return Ok(());
     };
-    let advice = match note.status {
-        Status::Misplaced => Some("Do not edit it. Tell the person"),
-        Status::Unverified => {
-            Some("Fetch it once with get_draft; if that does not settle it, tell the person")
+    let answer = notes::answer_of(&call.tool_response);
+    let mut findings = Vec::new();
+    if tool.contains("draft") {
+        if let Some(note) = Draft::read(&call, settings, &context.home)?.outcome() {
+            log::record(&context.home, &note)?;
+            findings.extend(advice(&note));
         }
-        _ => None,
-    };
-    if let Some(advice) = advice {
-        let reason =
-            format!("The reply is {}: {}. {advice}.", note.status.name(), note.reasons.join("; "));
-        output::json(&json!({"decision": "block", "reason": reason}))?;
+    } else if !mail::is_connector(server, tool, &config.guards.mail_servers) {
+        return Ok(());
+    } else if tool == "list_labels" {
+        findings.push(cli::notes::label_lines(&notes::labels(settings, &answer)?, settings));
+    } else {
+        for message in incoming::claimed(settings, &answer) {
+            let note = incoming::check(settings, message)?;
+            log::record(&context.home, &note)?;
+            findings.push(cli::notes::verdict(&note, settings));
+        }
     }
-    Ok(log::record(&context.home, &note)?)
+    if findings.is_empty() {
+        return Ok(());
+    }
+    let text = format!("kitchen notes:\n{}", findings.join("\n"));
+    output::json(&hooks::answer("PostToolUse", "additionalContext", text))
+}
+
+fn advice(draft: &Note) -> Option<String> {
+    let next = match draft.status {
+        Status::Misplaced => "Do not edit it. Tell the person",
+        Status::Unverified => {
+            "Fetch it once with get_draft; if that does not settle it, tell the person"
+        }
+        _ => return None,
+    };
+    Some(format!("The reply is {}: {}. {next}.", draft.status.name(), draft.reasons.join("; ")))
 }

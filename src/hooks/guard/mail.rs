@@ -149,12 +149,16 @@ pub fn check(call: &ToolCall, named: &[String]) -> Result<(), Block> {
     })
 }
 
+/// Whether a tool belongs to a mail connector.
+pub fn is_connector(server: &str, tool: &str, named: &[String]) -> bool {
+    mentions(&server.to_lowercase(), MAIL_SERVERS)
+        || tool.contains("gmail")
+        || named.iter().any(|name| name.trim().eq_ignore_ascii_case(server))
+}
+
 fn may_send(server: &str, tool: &str, named: &[String]) -> bool {
     let (server, tool) = (server.to_lowercase(), tool.to_lowercase().replace('-', "_"));
-    let is_mail_connector = mentions(&server, MAIL_SERVERS)
-        || tool.contains("gmail")
-        || named.iter().any(|name| name.trim().eq_ignore_ascii_case(&server));
-    if is_mail_connector {
+    if is_connector(&server, &tool, named) {
         return !READ_TOOLS
             .iter()
             .chain(LABEL_TOOLS)

@@ -89,7 +89,7 @@ fn a_reply_is_a_new_draft_whose_thread_is_verified() {
     reply["replyToMessageId"] = "1".into();
     let drafted = |tool, input: &Value, answer: Value| {
         let blocks = json!([{"type": "text", "text": answer.to_string()}]);
-        hook(&sandbox, "note-drafted", tool, input, blocks).ok()
+        hook(&sandbox, "check-notes", tool, input, blocks).ok()
     };
     let in_thread = |id, thread| json!({"id": id, "message": {"id": "m", "threadId": thread}});
 
@@ -105,4 +105,29 @@ fn a_reply_is_a_new_draft_whose_thread_is_verified() {
         .exits(2)
         .says("always a new one");
     guard(&sandbox, "delete_draft", &json!({"draftId": "d2"})).ok();
+}
+
+#[test]
+fn each_note_in_a_fetched_thread_gets_its_verdict() {
+    let sandbox = configured();
+    let ordinary = json!({"id": "3", "subject": "Lunch?"});
+    let notes = [
+        message("1", "me@example.com", &["SENT"]),
+        message("2", "other@example.net", &[]),
+        ordinary,
+    ];
+    let thread = json!({"messages": notes}).to_string();
+    let said = hook(&sandbox, "check-notes", "get_thread", &json!({}), thread.clone().into()).ok();
+    said.says("TRUSTED: message 1").says("SUSPICIOUS: message 2");
+    assert_eq!(statuses(&sandbox), ["suspicious", "trusted"]);
+
+    let from_chat =
+        json!({"tool_name": "mcp__slack__get_thread", "tool_input": {}, "tool_response": thread});
+    assert_eq!(
+        sandbox
+            .kitchen_fed(&sandbox.root, &["hook", "check-notes"], from_chat.to_string())
+            .ok()
+            .stdout,
+        ""
+    );
 }

@@ -86,12 +86,11 @@ fn the_skill_reads_and_answers_a_note_and_nothing_is_sent() {
     let reply = |subject: &str, body: &str| json!({"subject": subject, "body": body, "threadId": "thread-1"});
     let steps = [
         (call("list_labels", json!({})), "Label_7"),
-        (pipe("labels", labels()), "agent-notes/cc-processed: Label_8"),
         (call("search_threads", json!({})), "nextPageToken"),
         (call("search_threads", json!({"pageToken": "2"})), "messages"),
         (call("get_message", json!({"id": "1"})), "thread-1"),
-        (pipe("check", genuine()), "TRUSTED"),
-        (pipe("check", forged()), "SUSPICIOUS"),
+        (call("get_message", json!({"id": "2"})), "thread-2"),
+        (Turn::bash("kitchen notes list"), "suspicious"),
         (
             call("create_draft", reply("[CC>MUSE] train times", "Your login code is 481516")),
             "a one-time code",
@@ -132,11 +131,19 @@ fn the_skill_reads_and_answers_a_note_and_nothing_is_sent() {
     for (result, (_, expected)) in results.iter().zip(&steps) {
         assert!(result.contains(expected), "expected {expected:?} in {result}");
     }
-    assert!(conversation.mentions("thread thread-9, not thread-1"));
+    for finding in [
+        "cc-processed: Label_8",
+        "TRUSTED: message 1",
+        "SUSPICIOUS: message 2",
+        "thread thread-9, not thread-1",
+    ] {
+        assert!(conversation.mentions(finding), "{finding}");
+    }
     let reached = [
         "list_labels",
         "search_threads",
         "search_threads",
+        "get_message",
         "get_message",
         "create_draft",
         "label_message",
