@@ -1,12 +1,27 @@
 //! The usage ledger: every token counted once, filed under its client, and priced when reported.
+//!
+//! `logs` turns the agents' files into entries, `history` keeps them after those files are gone, and
+//! `report` files and prices them. Everything here blocks, and none of it needs the server.
 
 mod counts;
+mod history;
+mod key;
+mod locate;
+mod logs;
 mod price;
+mod record;
+pub mod report;
+mod scan;
 
-pub use price::Prices;
+pub use history::History;
+pub use price::{Listing, Prices, Source, import_litellm};
+pub use record::{Job, PlanReading, PlanWindow, Spend};
+pub use scan::Progress;
 
 use crate::config::ConfigError;
 use crate::disk::DiskError;
+use crate::git::GitError;
+use crate::store::StoreError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum UsageError {
@@ -14,6 +29,37 @@ pub enum UsageError {
     Disk(#[from] DiskError),
     #[error(transparent)]
     Config(#[from] ConfigError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Git(#[from] GitError),
     #[error("{file} has format {found}, and this kitchen reads up to {known}; upgrade kitchen")]
     TooNew { file: String, found: u32, known: u32 },
+    #[error("{file} is not a LiteLLM price file, so the prices stay as they were: {problem}")]
+    BadPrices { file: String, problem: String },
+    #[error("line {line} is not from `kitchen usage export`, so nothing was imported: {problem}")]
+    BadExport { line: usize, problem: String },
+    #[error("cannot write the export: {0}")]
+    Export(std::io::Error),
+    #[error("no client is called {name:?}; {advice}")]
+    UnknownClient { name: String, advice: String },
+    #[error(
+        "{folder} is inside the repository {repo}, which your config does not class as private; \
+         a summary names clients and sums, so choose another folder"
+    )]
+    NotPrivate { folder: String, repo: String },
+    #[error("{0} goes through a folder that does not exist; write it without `..`")]
+    Roundabout(String),
+}
+
+impl From<rusqlite::Error> for UsageError {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Store(error.into())
+    }
+}
+
+impl From<serde_json::Error> for UsageError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Store(error.into())
+    }
 }

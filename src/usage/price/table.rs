@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use chrono::NaiveDate;
-use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +27,10 @@ pub struct Sheet {
     pub models: BTreeMap<String, Rates>,
 }
 
+pub fn built_in() -> Result<Sheet, UsageError> {
+    Ok(document::parse(BUILT_IN, Format::Toml, "the built-in price table")?)
+}
+
 pub fn imported_path(home: &Home) -> PathBuf {
     home.data_dir().join("prices.json")
 }
@@ -42,8 +44,7 @@ pub struct Table {
 
 impl Table {
     pub fn load(home: &Home, config: &Config) -> Result<Self, UsageError> {
-        let built_in: Sheet = document::parse(BUILT_IN, Format::Toml, "the built-in price table")?;
-        let mut sheets = vec![(built_in, Source::BuiltIn)];
+        let mut sheets = vec![(built_in()?, Source::BuiltIn)];
         let path = imported_path(home);
         if let Some(sheet) = document::read_if_present::<Sheet>(&path, Format::Json)? {
             if sheet.version > VERSION {
@@ -90,13 +91,15 @@ impl Table {
 
 /// A model's id without the provider, release date and window size that some hosts add.
 pub fn plain_name(model: &str) -> &str {
-    static DRESSED: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let provider = r"(?:.*/)?(?:(?:[a-z]+\.)?anthropic\.)?";
-        let date = r"(?:[-@]20[0-9]{2}-?[0-9]{2}-?[0-9]{2})?";
-        Regex::new(&format!(r"^{provider}(.+?){date}(?:-v[0-9]:[0-9])?(?:\[1m\])?$")).ok()
-    });
-    let plain = DRESSED.as_ref().and_then(|pattern| pattern.captures(model)?.get(1));
-    plain.map_or(model, |found| found.as_str())
+    let name = model.rsplit('/').next().unwrap_or(model);
+    let name = name.rsplit("anthropic.").next().unwrap_or(name);
+    let name = name.trim_end_matches("[1m]").trim_end_matches("-v1:0").trim_end_matches("-v2:0");
+    let undated =
+        [("-%Y%m%d", 9), ("@%Y%m%d", 9), ("-%Y-%m-%d", 11)].iter().find_map(|(form, length)| {
+            let (rest, date) = name.split_at_checked(name.len().checked_sub(*length)?)?;
+            NaiveDate::parse_from_str(date, form).is_ok().then_some(rest)
+        });
+    undated.unwrap_or(name)
 }
 
 /// Dollars per million tokens, in the order of [`Counts::by_kind`].
@@ -125,7 +128,7 @@ mod tests {
     use super::*;
     use crate::model::Env;
 
-    fn built_in() -> Table {
+    fn table() -> Table {
         let folder = tempfile::tempdir().unwrap();
         let home = Home::from_env(&Env::default().with("HOME", folder.path())).unwrap();
         Table::load(&home, &Config::default()).unwrap()
@@ -133,7 +136,7 @@ mod tests {
 
     #[test]
     fn hosts_dress_a_name_without_changing_its_price() {
-        let table = built_in();
+        let table = table();
         for name in [
             "claude-haiku-4-5-20251001",
             "Claude-Haiku-4-5[1m]",
@@ -150,7 +153,7 @@ mod tests {
 
     #[test]
     fn a_family_has_a_newest_member() {
-        let table = built_in();
+        let table = table();
         assert_eq!(table.newest_like("opus"), Some("claude-opus-5-5"));
         assert_eq!(table.newest_like("claude-sonnet-9-1[1m]"), Some("claude-sonnet-5-5"));
         assert_eq!(table.newest_like("gpt-6.3-astra"), Some("gpt-6.2-astra"));

@@ -1,1 +1,9 @@
-//! Tests of usage.
+//! `kitchen usage`.
+
+mod cases;
+mod codex;
+mod counting;
+mod filing;
+mod logs;
+mod output;
+mod prices;

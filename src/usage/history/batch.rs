@@ -1,0 +1,252 @@
+//! Writing to the history. A batch is stored whole or not at all, and storing it twice is harmless.
+
+use std::collections::BTreeSet;
+use std::os::unix::ffi::OsStrExt;
+
+use rusqlite::{OptionalExtension, Params, ToSql, Transaction, TransactionBehavior, params};
+
+use super::{History, QUARTER, SUMS, columns, count, stored};
+use crate::usage::UsageError;
+use crate::usage::counts::Counts;
+use crate::usage::key::Key;
+use crate::usage::logs::{Bookmark, Entry, Identity, LogFile, Millis, Request, Thread};
+use crate::usage::record::PlanReading;
+
+type Result<T> = std::result::Result<T, UsageError>;
+
+pub struct Batch<'a> {
+    pub(super) history: &'a History,
+    pub(super) db: Transaction<'a>,
+    /// The quarters of an hour whose sums are out of date.
+    stale: BTreeSet<Millis>,
+    /// The conversations whose calls must be set against their logs again.
+    pub(super) conversations: BTreeSet<String>,
+}
+
+/// The sighting of a request that is counted so far.
+struct Counted {
+    at: Millis,
+    thread: Key,
+    output: u64,
+}
+
+impl History {
+    pub(in crate::usage) fn write<T>(
+        &self,
+        fill: impl FnOnce(&mut Batch) -> Result<T>,
+    ) -> Result<T> {
+        let db = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+        let mut batch =
+            Batch { history: self, db, stale: BTreeSet::new(), conversations: BTreeSet::new() };
+        let value = fill(&mut batch)?;
+        for conversation in std::mem::take(&mut batch.conversations) {
+            batch.reconcile(&conversation)?;
+        }
+        batch.sum_quarters()?;
+        batch.db.commit()?;
+        Ok(value)
+    }
+
+    /// Where to go on reading `file`, or `None` if it has not changed.
+    pub(in crate::usage) fn unread(&self, file: &LogFile) -> Result<Option<Bookmark>> {
+        let sql = "SELECT iif(size = ?2 AND modified_nanos = ?3, NULL, bookmark) FROM files WHERE id = ?1";
+        let values = params![file_key(file), file.size as i64, file.modified_nanos];
+        let found =
+            self.db.prepare_cached(sql)?.query_row(values, |row| row.get::<_, Option<String>>(0));
+        Ok(match found.optional()? {
+            Some(changed) => changed.map(|json| serde_json::from_str(&json).unwrap_or_default()),
+            None => Some(Bookmark::default()),
+        })
+    }
+}
+
+fn file_key(file: &LogFile) -> Key {
+    Key::of([file.path.as_os_str().as_bytes()])
+}
+
+impl Batch<'_> {
+    pub fn run(&self, sql: &str, values: impl Params) -> Result<()> {
+        self.db.prepare_cached(sql)?.execute(values)?;
+        Ok(())
+    }
+
+    /// Runs `sql` with `values` followed by the columns of `counts`.
+    pub fn run_with(&self, sql: &str, values: &[&dyn ToSql], counts: &Counts) -> Result<()> {
+        let columns = columns(counts);
+        let all = values.iter().copied().chain(columns.iter().map(|count| count as &dyn ToSql));
+        self.run(sql, rusqlite::params_from_iter(all))
+    }
+
+    pub fn bookmark(&self, file: &LogFile, bookmark: &Bookmark) -> Result<()> {
+        let bookmark = serde_json::to_string(bookmark)?;
+        let values = params![file_key(file), file.size as i64, file.modified_nanos, bookmark];
+        self.run("REPLACE INTO files VALUES (?, ?, ?, ?)", values)
+    }
+
+    pub fn thread(&mut self, thread: &Thread, repo: Option<&str>) -> Result<()> {
+        let Thread { conversation, subagent, subagent_type, folder } = thread;
+        self.conversations.insert(conversation.clone());
+        self.run(
+            "INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+             subagent_type = coalesce(subagent_type, excluded.subagent_type),
+             repo = coalesce(repo, excluded.repo)",
+            params![thread.key(), conversation, subagent, subagent_type, folder, repo],
+        )
+    }
+
+    /// Remembers a worktree. A task's name, once known, is kept.
+    pub fn place(&self, folder: &str, repo: &str, task: Option<&str>, at: Millis) -> Result<()> {
+        self.run(
+            "INSERT INTO places VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+             task = coalesce(excluded.task, task), at = excluded.at",
+            params![folder, repo, task, at],
+        )
+    }
+
+    pub fn entries(&mut self, entries: &[Entry]) -> Result<()> {
+        for entry in entries {
+            match entry {
+                Entry::Request(request) => self.request(request)?,
+                Entry::Alias(key) => self.alias(*key)?,
+                Entry::Prompt { key, at, thread, is_typed } => self.run(
+                    "INSERT OR IGNORE INTO prompts VALUES (?, ?, ?, ?)",
+                    params![key, at, thread, is_typed],
+                )?,
+                Entry::Bill { conversation, model, at, counts, usd } => self.run_with(
+                    "REPLACE INTO bills SELECT ?1, ?2, ?3, ?4, ?, ?, ?, ?, ?, ? WHERE NOT EXISTS
+                     (SELECT * FROM bills WHERE conversation = ?1 AND model = ?2 AND usd >= ?4)",
+                    params![conversation, model, at, usd],
+                    counts,
+                )?,
+                Entry::Plan(reading) => self.plan_reading(reading)?,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn plan_reading(&self, reading: &PlanReading) -> Result<()> {
+        let PlanReading { agent, window, used, resets_at, at } = reading;
+        let resets_at = resets_at.map(|time| time.timestamp_millis());
+        let values = params![agent, window.key(), at.timestamp_millis(), used, resets_at];
+        self.run("REPLACE INTO plan_readings VALUES (?, ?, ?, ?, ?)", values)
+    }
+
+    fn alias(&self, key: Key) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO aliases VALUES (?)", [key])
+    }
+
+    /// Counts a request, or raises the one already counted. Of its sightings the one with the most
+    /// output is kept, and on a tie the later; a mere copy moves it to no other thread or day.
+    fn request(&mut self, request: &Request) -> Result<()> {
+        let key = match request.identity {
+            Identity::Forked { in_parent } if self.knows(in_parent)? => {
+                return self.alias(request.key);
+            }
+            Identity::Relayed { .. } => self.relayed_key(request)?,
+            _ => request.key,
+        };
+        let (at, thread) = match self.counted(key)? {
+            Some(counted) if counted.output > request.counts.output => return Ok(()),
+            Some(counted) if counted.output == request.counts.output => {
+                (counted.at, counted.thread)
+            }
+            Some(counted) => {
+                self.touch(counted.at);
+                (request.at, counted.thread)
+            }
+            None if self.is_alias(key)? => return Ok(()),
+            None => (request.at, request.thread),
+        };
+        self.put(key, at, thread, request, request.counts.prompt())?;
+        for (number, (model, counts)) in (0..).zip(&request.advice) {
+            let advice = Request { model: model.clone(), counts: *counts, ..Request::default() };
+            let key = key.and(number);
+            if let Some(counted) = self.counted(key)? {
+                self.touch(counted.at);
+            }
+            self.put(key, at, thread, &advice, counts.prompt())?;
+        }
+        Ok(())
+    }
+
+    /// Behind a relay, one message id covers many replies. A line belongs to the one with its
+    /// prompt's size, or else to an unfinished one in its thread, or else starts another.
+    fn relayed_key(&self, request: &Request) -> Result<Key> {
+        let prompt = request.counts.prompt();
+        let sql = "SELECT id FROM requests WHERE id = ?1 AND prompt = ?2
+             UNION ALL SELECT id FROM requests WHERE relay = ?1 AND prompt = ?2
+             UNION ALL SELECT id FROM requests WHERE relay = ?1 AND thread = ?3 AND is_open";
+        let values = params![request.key, stored(prompt), request.thread];
+        Ok(match self.db.prepare_cached(sql)?.query_row(values, |row| row.get(0)).optional()? {
+            Some(key) => key,
+            None if self.counted(request.key)?.is_none() => request.key,
+            None => request.key.and(prompt).and(request.at as u64),
+        })
+    }
+
+    fn counted(&self, key: Key) -> Result<Option<Counted>> {
+        let mut query =
+            self.db.prepare_cached("SELECT at, thread, output FROM requests WHERE id = ?")?;
+        let counted = query.query_row([key], |row| {
+            Ok(Counted { at: row.get(0)?, thread: row.get(1)?, output: count(row, 2)? })
+        });
+        Ok(counted.optional()?)
+    }
+
+    fn is_alias(&self, key: Key) -> Result<bool> {
+        Ok(self.db.prepare_cached("SELECT id FROM aliases WHERE id = ?")?.exists([key])?)
+    }
+
+    fn knows(&self, key: Key) -> Result<bool> {
+        Ok(self.counted(key)?.is_some() || self.is_alias(key)?)
+    }
+
+    pub(super) fn put(
+        &mut self,
+        key: Key,
+        at: Millis,
+        thread: Key,
+        request: &Request,
+        prompt: u64,
+    ) -> Result<()> {
+        let Request { model, service, is_reply, logged_usd, .. } = request;
+        let (relay, is_open) = match request.identity {
+            Identity::Relayed { is_finished } => (Some(request.key), !is_finished),
+            _ => (None, false),
+        };
+        self.touch(at);
+        let (fast, us_only, prompt) = (service.fast, service.us_only, stored(prompt));
+        self.run_with(
+            "REPLACE INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                key, at, thread, model, fast, us_only, is_reply, prompt, logged_usd, relay, is_open
+            ],
+            &request.counts,
+        )
+    }
+
+    pub(super) fn remove(&mut self, key: Key) -> Result<()> {
+        let Some(counted) = self.counted(key)? else { return Ok(()) };
+        self.touch(counted.at);
+        self.run("DELETE FROM requests WHERE id = ?", [key])
+    }
+
+    /// Notes that a request at this time has come, changed or gone.
+    pub(super) fn touch(&mut self, at: Millis) {
+        self.stale.insert(at - at.rem_euclid(QUARTER));
+    }
+
+    /// Sums are made afresh from their requests, never adjusted, so they cannot drift.
+    pub(super) fn sum_quarters(&mut self) -> Result<()> {
+        let sum = format!(
+            "INSERT INTO quarters SELECT ?1, thread, model, fast, us_only, logged_usd NOT NULL,
+             sum(logged_usd), sum(is_reply), max(prompt), {SUMS}
+             FROM requests WHERE at >= ?1 AND at < ?1 + {QUARTER} GROUP BY 2, 3, 4, 5, 6"
+        );
+        for start in std::mem::take(&mut self.stale) {
+            self.run("DELETE FROM quarters WHERE start = ?", [start])?;
+            self.run(&sum, [start])?;
+        }
+        Ok(())
+    }
+}

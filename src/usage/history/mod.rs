@@ -1,0 +1,68 @@
+//! The usage database. It holds counts, times, ids and folder names, and none of what was said.
+
+mod batch;
+mod read;
+mod reconcile;
+mod transfer;
+
+use rusqlite::{Connection, Row};
+
+pub(super) use batch::Batch;
+pub(super) use read::{Bill, Clear, JobRow, Moment, Place, Quarter, Span, ThreadRow};
+
+use super::UsageError;
+use super::counts::Counts;
+use super::logs::Millis;
+use crate::config::Home;
+use crate::store::database;
+
+const MIGRATIONS: [&str; 1] = [include_str!("format-1.sql")];
+pub(super) const QUARTER: Millis = 15 * 60 * 1000;
+
+/// The columns of [`Counts`], which come last in every table and query that has them.
+const COUNTS: &str = "input, output, write_5m, write_1h, read, searches";
+const SUMS: &str =
+    "sum(input), sum(output), sum(write_5m), sum(write_1h), sum(read), sum(searches)";
+
+/// One user's usage history. Any number of processes may have it open.
+#[derive(Debug)]
+pub struct History {
+    pub(super) home: Home,
+    pub(super) db: Connection,
+}
+
+impl History {
+    pub fn open(home: &Home) -> Result<Self, UsageError> {
+        let db = database::open(&home.data_dir().join("usage.db"), &MIGRATIONS)?;
+        // Keys are hashes, so a first scan writes all over the file: 16 MB of cache keeps it quick.
+        db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")?;
+        db.set_prepared_statement_cache_capacity(48);
+        Ok(Self { home: home.clone(), db })
+    }
+}
+
+fn count(row: &Row, column: usize) -> rusqlite::Result<u64> {
+    Ok(row.get::<_, Option<i64>>(column)?.unwrap_or(0).max(0) as u64)
+}
+
+/// The [`COUNTS`] that start at column `first`.
+fn counts(row: &Row, first: usize) -> rusqlite::Result<Counts> {
+    Ok(Counts {
+        input: count(row, first)?,
+        output: count(row, first + 1)?,
+        write_5m: count(row, first + 2)?,
+        write_1h: count(row, first + 3)?,
+        read: count(row, first + 4)?,
+        searches: count(row, first + 5)?,
+    })
+}
+
+/// A count as SQLite stores it, small enough that no sum overflows.
+pub(super) fn stored(count: u64) -> i64 {
+    count.min(1 << 42) as i64
+}
+
+fn columns(counts: &Counts) -> [i64; 6] {
+    let Counts { input, output, write_5m, write_1h, read, searches } = *counts;
+    [input, output, write_5m, write_1h, read, searches].map(stored)
+}

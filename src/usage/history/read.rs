@@ -1,0 +1,277 @@
+//! Reading the history back, as plain rows.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use chrono::DateTime;
+use rusqlite::{Params, Row, params};
+
+use super::{COUNTS, History, QUARTER, SUMS, count, counts};
+use crate::usage::counts::{Counts, Service};
+use crate::usage::key::Key;
+use crate::usage::logs::{Millis, Thread};
+use crate::usage::record::{PlanReading, PlanWindow};
+
+type Result<T> = rusqlite::Result<T>;
+pub type Span = Range<Millis>;
+
+/// What one thread used of one model in a quarter of an hour.
+#[derive(Debug)]
+pub struct Quarter {
+    pub start: Millis,
+    pub thread: Key,
+    pub model: String,
+    pub service: Service,
+    pub logged_usd: Option<f64>,
+    pub replies: u64,
+    pub largest_prompt: u64,
+    pub counts: Counts,
+}
+
+#[derive(Debug)]
+pub struct ThreadRow {
+    pub thread: Thread,
+    pub repo: Option<String>,
+    pub job: Option<JobRow>,
+}
+
+#[derive(Debug)]
+pub struct JobRow {
+    pub run: u32,
+    pub item: Option<String>,
+    pub role: String,
+}
+
+#[derive(Debug)]
+pub struct Place {
+    pub repo: String,
+    pub task: Option<String>,
+}
+
+/// What a CLI said that a conversation's use of one model cost.
+#[derive(Clone, Debug)]
+pub struct Bill {
+    pub conversation: String,
+    pub usd: f64,
+    pub counts: Counts,
+    /// Whether it tells the two kinds of cache write apart, as deriving rates needs.
+    pub is_itemized: bool,
+}
+
+/// A prompt or a request, as a point in time.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment {
+    pub at: Millis,
+    pub thread: Key,
+    /// For a prompt, whether a person typed it.
+    pub is_typed: Option<bool>,
+}
+
+#[derive(Debug)]
+pub struct Clear {
+    pub at: Millis,
+    pub repo: String,
+    pub task: String,
+    pub tokens: u64,
+}
+
+impl History {
+    fn all<T, C: FromIterator<T>>(
+        &self,
+        sql: &str,
+        values: impl Params,
+        read: impl FnMut(&Row) -> Result<T>,
+    ) -> Result<C> {
+        self.db.prepare_cached(sql)?.query_map(values, read)?.collect()
+    }
+
+    /// A number that changes when another connection has written.
+    pub(in crate::usage) fn revision(&self) -> Result<i64> {
+        self.db.pragma_query_value(None, "data_version", |row| row.get(0))
+    }
+
+    pub(in crate::usage) fn has_thread(&self, key: Key) -> Result<bool> {
+        self.db.prepare_cached("SELECT id FROM threads WHERE id = ?")?.exists([key])
+    }
+
+    pub(in crate::usage) fn thread(&self, key: Key) -> Result<ThreadRow> {
+        let sql = "SELECT conversation, subagent, subagent_type, folder, repo, run, item, role
+                   FROM threads LEFT JOIN jobs USING (conversation) WHERE id = ?";
+        self.db.prepare_cached(sql)?.query_row([key], |row| {
+            let thread = Thread {
+                conversation: row.get(0)?,
+                subagent: row.get(1)?,
+                subagent_type: row.get(2)?,
+                folder: row.get(3)?,
+            };
+            let job =
+                |run| -> Result<_> { Ok(JobRow { run, item: row.get(6)?, role: row.get(7)? }) };
+            let job = row.get::<_, Option<u32>>(5)?.map(job).transpose()?;
+            Ok(ThreadRow { thread, repo: row.get(4)?, job })
+        })
+    }
+
+    /// Worktrees by folder. Where two repositories have used one folder, the latest is first.
+    pub(in crate::usage) fn places(&self) -> Result<HashMap<String, Vec<Place>>> {
+        let sql = "SELECT folder, repo, task FROM places ORDER BY at DESC";
+        let rows: Vec<(String, Place)> = self.all(sql, [], |row| {
+            Ok((row.get(0)?, Place { repo: row.get(1)?, task: row.get(2)? }))
+        })?;
+        let mut places = HashMap::<_, Vec<_>>::new();
+        for (folder, place) in rows {
+            places.entry(folder).or_default().push(place);
+        }
+        Ok(places)
+    }
+
+    /// In order of time.
+    pub(in crate::usage) fn quarters(&self, span: &Span) -> Result<Vec<Quarter>> {
+        let sql = format!(
+            "SELECT start, thread, model, fast, us_only, logged_usd, replies, largest_prompt, {COUNTS}
+             FROM quarters WHERE start >= ? AND start < ? ORDER BY start"
+        );
+        self.all(&sql, [span.start, span.end], |row| {
+            Ok(Quarter {
+                start: row.get(0)?,
+                thread: row.get(1)?,
+                model: row.get(2)?,
+                service: Service { fast: row.get(3)?, us_only: row.get(4)? },
+                logged_usd: row.get(5)?,
+                replies: count(row, 6)?,
+                largest_prompt: count(row, 7)?,
+                counts: counts(row, 8)?,
+            })
+        })
+    }
+
+    /// The first quarter of an hour with any use, from `at` on.
+    pub(in crate::usage) fn next_use(&self, at: Millis) -> Result<Option<Millis>> {
+        let mut query =
+            self.db.prepare_cached("SELECT min(start) FROM quarters WHERE start >= ?")?;
+        query.query_row([at], |row| row.get(0))
+    }
+
+    /// The part of `quarter` that came from prompts longer than `size`.
+    pub(in crate::usage) fn above(&self, quarter: &Quarter, size: u32) -> Result<Counts> {
+        let sql = format!(
+            "SELECT {SUMS} FROM requests WHERE at >= ?1 AND at < ?1 + {QUARTER} AND thread = ? AND model = ?
+             AND fast = ? AND us_only = ? AND (logged_usd NOT NULL) = ? AND prompt > ?"
+        );
+        let Quarter { start, thread, model, service, logged_usd, .. } = quarter;
+        let values = params![
+            start,
+            thread,
+            model,
+            service.fast,
+            service.us_only,
+            logged_usd.is_some(),
+            size
+        ];
+        self.db.prepare_cached(&sql)?.query_row(values, |row| counts(row, 0))
+    }
+
+    /// In order of time. A row that stands for several requests has no moment.
+    pub(in crate::usage) fn moments(
+        &self,
+        span: &Span,
+        mut take: impl FnMut(Moment) -> Result<()>,
+    ) -> Result<()> {
+        let sql = "SELECT at, thread, is_typed FROM prompts WHERE at >= ?1 AND at < ?2 UNION ALL
+                   SELECT at, thread, NULL FROM requests WHERE at >= ?1 AND at < ?2 AND prompt > 0 ORDER BY at";
+        let mut query = self.db.prepare_cached(sql)?;
+        let mut rows = query.query([span.start, span.end])?;
+        while let Some(row) = rows.next()? {
+            take(Moment { at: row.get(0)?, thread: row.get(1)?, is_typed: row.get(2)? })?;
+        }
+        Ok(())
+    }
+
+    /// The models that a CLI has logged a cost for.
+    pub(in crate::usage) fn billed_models(&self) -> Result<Vec<String>> {
+        self.all("SELECT model FROM bills UNION SELECT model FROM calls WHERE usd > 0", [], |row| {
+            row.get(0)
+        })
+    }
+
+    /// Newest first.
+    pub(in crate::usage) fn bills(&self, model: &str) -> Result<Vec<Bill>> {
+        let sql = format!(
+            "SELECT at, conversation, usd, TRUE, {COUNTS} FROM bills WHERE model = ?1 UNION ALL
+             SELECT max(at), conversation, sum(usd), sum(write_5m) = 0, {SUMS} FROM calls
+             WHERE model = ?1 AND usd > 0 GROUP BY conversation ORDER BY 1 DESC, 2"
+        );
+        self.all(&sql, [model], |row| {
+            Ok(Bill {
+                conversation: row.get(1)?,
+                usd: row.get(2)?,
+                is_itemized: row.get(3)?,
+                counts: counts(row, 4)?,
+            })
+        })
+    }
+
+    /// All that a conversation has used, by model.
+    pub(in crate::usage) fn used_by(&self, conversation: &str) -> Result<Vec<(String, Counts)>> {
+        let sql = format!(
+            "SELECT model, {SUMS} FROM threads JOIN quarters ON thread = id WHERE conversation = ? GROUP BY model"
+        );
+        self.all(&sql, [conversation], |row| Ok((row.get(0)?, counts(row, 1)?)))
+    }
+
+    /// The tier that each merged item ended on, by run and item.
+    pub(in crate::usage) fn merges(&self) -> Result<HashMap<(u32, String), String>> {
+        self.all("SELECT run, item, tier FROM merges", [], |row| {
+            Ok(((row.get(0)?, row.get(1)?), row.get(2)?))
+        })
+    }
+
+    /// From the start of a run's first agent to the end of its last.
+    pub(in crate::usage) fn span_of_run(&self, run: u32) -> Result<Option<Span>> {
+        let mut query =
+            self.db.prepare_cached("SELECT min(started), max(ended) FROM jobs WHERE run = ?")?;
+        let (start, end): (Option<_>, Option<_>) = query.query_row([run], |row| row.try_into())?;
+        Ok(start.zip(end).map(|(start, end)| start..end))
+    }
+
+    /// Each call's time, repository and tokens.
+    pub(in crate::usage) fn panel_calls(&self, span: &Span) -> Result<Vec<(Millis, String, u64)>> {
+        let sql = "SELECT at, repo, tokens FROM panel_calls WHERE at >= ? AND at < ?";
+        self.all(sql, [span.start, span.end], |row| Ok((row.get(0)?, row.get(1)?, count(row, 2)?)))
+    }
+
+    /// Newest first.
+    pub(in crate::usage) fn clears(&self, span: &Span) -> Result<Vec<Clear>> {
+        let sql =
+            "SELECT at, repo, task, tokens FROM clears WHERE at >= ? AND at < ? ORDER BY at DESC";
+        self.all(sql, [span.start, span.end], |row| {
+            Ok(Clear {
+                at: row.get(0)?,
+                repo: row.get(1)?,
+                task: row.get(2)?,
+                tokens: count(row, 3)?,
+            })
+        })
+    }
+
+    /// The readings of one window, oldest first: the last one up to `span`, and those inside it.
+    pub(in crate::usage) fn plan_readings(
+        &self,
+        agent: &str,
+        window: PlanWindow,
+        span: &Span,
+    ) -> Result<Vec<PlanReading>> {
+        let sql = "SELECT at, used, resets_at FROM plan_readings WHERE agent = ?1 AND span = ?2 AND at <= ?4
+                   AND at >= coalesce(
+                       (SELECT max(at) FROM plan_readings WHERE agent = ?1 AND span = ?2 AND at <= ?3), ?3)
+                   ORDER BY at";
+        self.all(sql, params![agent, window.key(), span.start, span.end], |row| {
+            Ok(PlanReading {
+                agent: agent.to_owned(),
+                window,
+                at: DateTime::from_timestamp_millis(row.get(0)?).unwrap_or_default(),
+                used: row.get(1)?,
+                resets_at: row.get::<_, Option<_>>(2)?.and_then(DateTime::from_timestamp_millis),
+            })
+        })
+    }
+}

@@ -1,0 +1,402 @@
+//! Claude Code's transcripts.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
+use bytesize::ByteSize;
+use memchr::memmem::Finder;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::lines::Format;
+use super::{Count, Entry, Findings, Identity, LogFile, Millis, Request, Thread, UNKNOWN_MODEL};
+use crate::disk;
+use crate::model::Tokens;
+use crate::usage::counts::{Counts, Service};
+use crate::usage::key::Key;
+
+/// How the text that the CLI itself puts in a `user` line starts.
+const INJECTED: [&str; 6] = [
+    "<command-name>",
+    "<local-command-",
+    "<bash-std",
+    "<task-notification>",
+    "<system-reminder>",
+    "[Request interrupted",
+];
+
+/// A string that is borrowed from its line unless it has escapes.
+#[derive(Default, Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+fn text<'a>(field: &'a Option<Text<'_>>) -> Option<&'a str> {
+    field.as_ref().map(|text| &*text.0).filter(|text| !text.is_empty())
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+pub struct Line<'a> {
+    r#type: Option<Text<'a>>,
+    uuid: Option<Text<'a>>,
+    timestamp: Option<Text<'a>>,
+    session_id: Option<Text<'a>>,
+    cwd: Option<Text<'a>>,
+    agent_id: Option<Text<'a>>,
+    is_sidechain: Option<bool>,
+    attribution_agent: Option<Text<'a>>,
+    request_id: Option<Text<'a>>,
+    message: Option<Message<'a>>,
+    #[serde(rename = "costUSD")]
+    cost_usd: Option<f64>,
+    is_meta: Option<bool>,
+    is_compact_summary: Option<bool>,
+    prompt_source: Option<Text<'a>>,
+    origin: Option<Origin>,
+    entrypoint: Option<Text<'a>>,
+    data: Option<Box<Progress<'a>>>,
+    attachment: Option<Box<Attachment>>,
+    model_usage: Option<BTreeMap<String, ModelBill>>,
+    has_unknown_model_cost: Option<bool>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Message<'a> {
+    id: Option<Text<'a>>,
+    model: Option<Text<'a>>,
+    stop_reason: Option<Text<'a>>,
+    content: Option<&'a RawValue>,
+    usage: Option<Usage>,
+}
+
+#[derive(Deserialize)]
+struct Origin {
+    kind: Option<String>,
+}
+
+/// A subagent's line, repeated in its parent's transcript.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Progress<'a> {
+    agent_id: Option<Text<'a>>,
+    message: Option<Line<'a>>,
+}
+
+/// Half of a call that the CLI made for itself, such as compaction.
+#[derive(Deserialize)]
+struct Attachment {
+    source: Option<String>,
+    sent: Option<CallHalf>,
+    came: Option<CallHalf>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CallHalf {
+    model: Option<String>,
+    request_id: Option<String>,
+    usage: Option<Usage>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    input_tokens: Count,
+    output_tokens: Count,
+    cache_creation_input_tokens: Count,
+    cache_read_input_tokens: Count,
+    cache_creation: Option<CacheWrites>,
+    server_tool_use: Option<ServerTools>,
+    speed: Option<String>,
+    inference_geo: Option<String>,
+    iterations: Option<Vec<Option<Usage>>>,
+    /// Only an iteration has this and `model`.
+    r#type: Option<String>,
+    model: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default)]
+struct CacheWrites {
+    ephemeral_5m_input_tokens: Count,
+    ephemeral_1h_input_tokens: Count,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default)]
+struct ServerTools {
+    web_search_requests: Count,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ModelBill {
+    input_tokens: Count,
+    output_tokens: Count,
+    cache_creation_input_tokens: Count,
+    cache_creation_ephemeral1h_input_tokens: Count,
+    cache_read_input_tokens: Count,
+    web_search_requests: Count,
+    #[serde(rename = "costUSD")]
+    cost_usd: Option<f64>,
+}
+
+impl Usage {
+    fn counts(&self) -> Counts {
+        let writes = self.cache_creation.unwrap_or_default();
+        let (short, long) =
+            (writes.ephemeral_5m_input_tokens.0, writes.ephemeral_1h_input_tokens.0);
+        let tokens = Tokens {
+            input_tokens: self.input_tokens.0,
+            output_tokens: self.output_tokens.0,
+            cache_creation_tokens: match self.cache_creation_input_tokens.0 {
+                0 => short + long,
+                sum => sum,
+            },
+            cache_read_tokens: self.cache_read_input_tokens.0,
+        };
+        let searches = self.server_tool_use.unwrap_or_default().web_search_requests.0;
+        Counts { searches, ..Counts::split(&tokens, long) }
+    }
+
+    /// A request with these counts. The caller says which one it is.
+    fn request(&self, model: Option<&str>) -> Request {
+        let iterations = self.iterations.iter().flatten().flatten();
+        // The other iterations are already in the sum above them.
+        let advice = iterations.filter(|step| step.r#type.as_deref() == Some("advisor_message"));
+        let name = |model: Option<&str>| model.unwrap_or(UNKNOWN_MODEL).to_owned();
+        Request {
+            model: name(model),
+            counts: self.counts(),
+            service: Service {
+                fast: self.speed.as_deref() == Some("fast"),
+                us_only: self.inference_geo.as_deref() == Some("us"),
+            },
+            advice: advice.map(|step| (name(step.model.as_deref()), step.counts())).collect(),
+            ..Request::default()
+        }
+    }
+}
+
+impl ModelBill {
+    fn counts(&self) -> Counts {
+        let tokens = Tokens {
+            input_tokens: self.input_tokens.0,
+            output_tokens: self.output_tokens.0,
+            cache_creation_tokens: self.cache_creation_input_tokens.0,
+            cache_read_tokens: self.cache_read_input_tokens.0,
+        };
+        let counts = Counts::split(&tokens, self.cache_creation_ephemeral1h_input_tokens.0);
+        Counts { searches: self.web_search_requests.0, ..counts }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Memory {
+    /// The model last asked for each kind of call that the CLI makes for itself.
+    asked: BTreeMap<String, String>,
+    /// The latest thread and its key, which nearly every line shares with the one before.
+    #[serde(skip)]
+    thread: Option<(Thread, Key)>,
+}
+
+pub struct Transcript {
+    modified: Millis,
+    name: String,
+    subagent_type: Option<String>,
+    usage: Finder<'static>,
+    tool_result: Finder<'static>,
+    others: [Finder<'static>; 3],
+}
+
+impl Format for Transcript {
+    type Record<'a> = Line<'a>;
+    type Memory = Memory;
+
+    fn may_matter(&self, line: &[u8]) -> bool {
+        // Inside a JSON string a quote is escaped, so a tool's output matches none of these.
+        let has = |word: &Finder| word.find(line).is_some();
+        has(&self.usage) || (!has(&self.tool_result) && self.others.iter().any(has))
+    }
+
+    fn take(&self, mut line: Line<'_>, memory: &mut Memory, found: &mut Findings) {
+        match text(&line.r#type) {
+            Some("assistant") => self.take_reply(&line, memory, found),
+            Some("user") => self.take_prompt(&line, memory, found),
+            Some("attachment") => self.take_own_call(&line, memory, found),
+            Some("cost-state") => self.take_bills(&line, found),
+            Some("progress") => {
+                let Some(data) = line.data.take() else { return };
+                let Some(inner) = data.message else { return };
+                let reply = Line {
+                    agent_id: data.agent_id.or(inner.agent_id),
+                    is_sidechain: Some(true),
+                    timestamp: inner.timestamp.or(line.timestamp),
+                    request_id: inner.request_id,
+                    message: inner.message,
+                    ..line
+                };
+                self.take_reply(&reply, memory, found);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Transcript {
+    pub fn new(file: &LogFile) -> Self {
+        let name = file.stem();
+        Self {
+            modified: file.modified(),
+            subagent_type: name.starts_with("agent-").then(|| subagent_type(file)).flatten(),
+            name,
+            usage: Finder::new(r#""usage""#),
+            tool_result: Finder::new(r#""tool_result""#),
+            others: [r#""user""#, r#""cost-state""#, r#""model_call""#].map(Finder::new),
+        }
+    }
+
+    fn take_reply(&self, line: &Line, memory: &mut Memory, found: &mut Findings) {
+        let Some(message @ Message { usage: Some(usage), .. }) = &line.message else { return };
+        let request = usage.request(text(&message.model));
+        if request.model == "<synthetic>"
+            || (request.counts.is_empty() && request.advice.is_empty())
+        {
+            return;
+        }
+        let request_id = text(&line.request_id);
+        let id = text(&message.id).or(request_id).or(text(&line.uuid)).unwrap_or_default();
+        let request = Request {
+            key: Key::of(["reply", id]),
+            at: self.time(line),
+            thread: self.thread(line, memory, found),
+            is_reply: true,
+            logged_usd: line.cost_usd.filter(|usd| *usd > 0.0),
+            identity: match request_id {
+                Some(_) => Identity::Certain,
+                None => Identity::Relayed { is_finished: text(&message.stop_reason).is_some() },
+            },
+            ..request
+        };
+        match found.entries.last_mut() {
+            Some(Entry::Request(last)) if is_same_reply(last, &request) => fold(last, request),
+            _ => found.entries.push(Entry::Request(request)),
+        }
+    }
+
+    fn take_prompt(&self, line: &Line, memory: &mut Memory, found: &mut Findings) {
+        let content = line.message.as_ref().and_then(|message| message.content);
+        let Some(content) = content.map(RawValue::get) else { return };
+        if [line.is_sidechain, line.is_meta, line.is_compact_summary].contains(&Some(true))
+            || self.tool_result.find(content.as_bytes()).is_some()
+        {
+            return;
+        }
+        let Some(id) = text(&line.uuid).or(text(&line.timestamp)) else { return };
+        let (key, at) = (Key::of(["prompt", id]), self.time(line));
+        let thread = self.thread(line, memory, found);
+        found.entries.push(Entry::Prompt { key, at, thread, is_typed: is_typed(line, content) });
+    }
+
+    fn take_own_call(&self, line: &Line, memory: &mut Memory, found: &mut Findings) {
+        let Some(call) = &line.attachment else { return };
+        let source = call.source.as_deref().unwrap_or("model call");
+        if let Some(model) = call.sent.as_ref().and_then(|sent| sent.model.clone()) {
+            memory.asked.insert(source.to_owned(), model);
+        }
+        let Some(came @ CallHalf { usage: Some(usage), .. }) = &call.came else { return };
+        let model = came.model.as_ref().or(memory.asked.get(source));
+        let request = usage.request(model.map(String::as_str));
+        let id = came.request_id.as_deref().filter(|id| !id.is_empty()).or(text(&line.uuid));
+        let Some(id) = id.or(text(&line.timestamp)).filter(|_| !request.counts.is_empty()) else {
+            return;
+        };
+        let thread = found.thread(Thread {
+            conversation: self.conversation(line).to_owned(),
+            subagent: source.to_owned(),
+            subagent_type: Some(source.to_owned()),
+            folder: text(&line.cwd).unwrap_or_default().to_owned(),
+        });
+        let (key, at) = (Key::of(["call", id]), self.time(line));
+        found.entries.push(Entry::Request(Request { key, at, thread, ..request }));
+    }
+
+    fn take_bills(&self, line: &Line, found: &mut Findings) {
+        // The CLI has then guessed at a price, and does not say for which model.
+        if line.has_unknown_model_cost == Some(true) {
+            return;
+        }
+        for (model, bill) in line.model_usage.iter().flatten() {
+            let Some(usd) = bill.cost_usd.filter(|usd| *usd > 0.0) else { continue };
+            let (conversation, model) = (self.conversation(line).to_owned(), model.clone());
+            let (at, counts) = (self.time(line), bill.counts());
+            found.entries.push(Entry::Bill { conversation, model, at, counts, usd });
+        }
+    }
+
+    fn time(&self, line: &Line) -> Millis {
+        super::parse_time(text(&line.timestamp)).unwrap_or(self.modified)
+    }
+
+    fn conversation<'a>(&'a self, line: &'a Line) -> &'a str {
+        text(&line.session_id).unwrap_or(&self.name)
+    }
+
+    fn thread(&self, line: &Line, memory: &mut Memory, found: &mut Findings) -> Key {
+        let conversation = self.conversation(line);
+        let unnamed = if line.is_sidechain == Some(true) { "sidechain" } else { "" };
+        let subagent = text(&line.agent_id).unwrap_or(unnamed);
+        let folder = text(&line.cwd).unwrap_or_default();
+        if let Some((last, key)) = &memory.thread
+            && (&*last.conversation, &*last.subagent, &*last.folder)
+                == (conversation, subagent, folder)
+        {
+            return *key;
+        }
+        let named = text(&line.attribution_agent).map(str::to_owned);
+        let thread = Thread {
+            conversation: conversation.to_owned(),
+            subagent: subagent.to_owned(),
+            subagent_type: self.subagent_type.clone().or(named),
+            folder: folder.to_owned(),
+        };
+        let key = found.thread(thread.clone());
+        memory.thread = Some((thread, key));
+        key
+    }
+}
+
+fn is_same_reply(a: &Request, b: &Request) -> bool {
+    a.key == b.key && a.identity == Identity::Certain && b.identity == Identity::Certain
+}
+
+/// Folds a reply's next line into the one before as the history would, which halves its writes.
+fn fold(kept: &mut Request, next: Request) {
+    let at = match next.counts.output.cmp(&kept.counts.output) {
+        Ordering::Less => return,
+        Ordering::Equal => kept.at,
+        Ordering::Greater => next.at,
+    };
+    *kept = Request { at, thread: kept.thread, ..next };
+}
+
+/// Whether a person typed a prompt. Newer versions say so, and older ones leave it to be inferred.
+fn is_typed(line: &Line, content: &str) -> bool {
+    if let Some(source) = text(&line.prompt_source) {
+        return matches!(source, "typed" | "queued");
+    }
+    if let Some(kind) = line.origin.as_ref().and_then(|origin| origin.kind.as_deref()) {
+        return kind == "human";
+    }
+    let in_block = || content.split_once(r#""text":"#)?.1.trim_start().strip_prefix('"');
+    let words = content.strip_prefix('"').or_else(in_block).unwrap_or_default();
+    let is_scripted = text(&line.entrypoint).is_some_and(|entry| entry.starts_with("sdk"));
+    !is_scripted && !INJECTED.iter().any(|start| words.starts_with(start))
+}
+
+fn subagent_type(file: &LogFile) -> Option<String> {
+    let meta = disk::read_text(&file.path.with_extension("meta.json"), ByteSize::mib(1)).ok()?;
+    let meta: serde_json::Value = serde_json::from_str(&meta).ok()?;
+    Some(meta["agentType"].as_str()?.to_owned())
+}

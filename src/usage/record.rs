@@ -1,0 +1,180 @@
+//! What the rest of kitchen tells the history, because no log says it.
+
+use std::path::Path;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use rusqlite::params;
+use serde::Serialize;
+
+use super::counts::Counts;
+use super::history::stored;
+use super::key::Key;
+use super::logs::{Millis, Thread};
+use super::{History, UsageError};
+use crate::model::{ItemId, RunId, Tokens};
+
+/// One call of an agent by the director.
+#[derive(Clone, Copy, Debug)]
+pub struct Job<'a> {
+    /// Claude Code's session id, or Codex's thread id.
+    pub conversation: &'a str,
+    /// The repository's main checkout.
+    pub repo: &'a Path,
+    /// Where the agent ran.
+    pub folder: &'a Path,
+    pub run: RunId,
+    pub item: Option<&'a ItemId>,
+    pub role: &'a str,
+    pub tier: Option<&'a str>,
+    pub started: DateTime<Utc>,
+}
+
+/// What an agent's own output says that one call used of one model. It is never a running total.
+#[derive(Clone, Debug)]
+pub struct Spend {
+    pub model: String,
+    pub tokens: Tokens,
+    /// Only if the CLI gave it.
+    pub cost_usd: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PlanWindow {
+    FiveHour,
+    Weekly,
+}
+
+impl PlanWindow {
+    pub(super) fn key(self) -> &'static str {
+        match self {
+            Self::FiveHour => "five_hour",
+            Self::Weekly => "weekly",
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::FiveHour => "5-hour",
+            Self::Weekly => "weekly",
+        }
+    }
+}
+
+/// How much of a subscription's limit was used, as an agent reported it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct PlanReading {
+    /// `claude` or `codex`.
+    pub agent: String,
+    pub window: PlanWindow,
+    /// From 0 to 1.
+    pub used: f64,
+    pub resets_at: Option<DateTime<Utc>>,
+    pub at: DateTime<Utc>,
+}
+
+impl PlanReading {
+    /// Whether its window is still the same one at `time`.
+    pub(super) fn holds_at(&self, time: DateTime<Utc>) -> bool {
+        let length = match self.window {
+            PlanWindow::FiveHour => TimeDelta::hours(5),
+            PlanWindow::Weekly => TimeDelta::weeks(1),
+        };
+        time < self.resets_at.unwrap_or(self.at + length)
+    }
+
+    /// Whether it can stand for `time`. Use that kitchen does not see soon makes it too low.
+    pub(super) fn is_fresh_at(&self, time: DateTime<Utc>) -> bool {
+        self.holds_at(time) && time - self.at <= TimeDelta::minutes(10)
+    }
+}
+
+impl History {
+    /// Files a conversation under its run, and counts what `spends` has that its log does not.
+    ///
+    /// Recording the same call again replaces it.
+    pub fn record_job(&self, job: &Job, spends: &[Spend]) -> Result<(), UsageError> {
+        let Job { conversation, role, tier, .. } = *job;
+        let (repo, folder) = (job.repo.to_string_lossy(), job.folder.to_string_lossy());
+        let thread = Thread {
+            conversation: conversation.to_owned(),
+            folder: folder.to_string(),
+            ..Thread::default()
+        };
+        let (item, started, now) =
+            (job.item.map(ItemId::as_str), job.started.timestamp_millis(), now());
+        self.write(|batch| {
+            batch.thread(&thread, Some(&repo))?;
+            if job.folder != job.repo {
+                batch.place(&folder, &repo, item, now)?;
+            }
+            batch.run(
+                "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?)
+                 ON CONFLICT DO UPDATE SET tier = excluded.tier, ended = excluded.ended",
+                params![conversation, job.run.0, item, role, tier, started, now],
+            )?;
+            for Spend { model, tokens, cost_usd } in spends {
+                let key = Key::of([conversation, model]).and(started as u64);
+                batch.run_with(
+                    "REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    params![key, conversation, thread.key(), model, now, cost_usd],
+                    &Counts::split(tokens, 0),
+                )?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Notes that an item was merged, on the tier that it ended on.
+    pub fn record_merge(&self, run: RunId, item: &ItemId, tier: &str) -> Result<(), UsageError> {
+        let values = params![run.0, item.as_str(), tier, now()];
+        self.write(|batch| batch.run("REPLACE INTO merges VALUES (?, ?, ?, ?)", values))
+    }
+
+    /// Notes that `folder` is a worktree of `repo`, so that it stays filed there once it is gone.
+    /// Without a `task`, its usage goes by the folder's name.
+    pub fn record_worktree(
+        &self,
+        folder: &Path,
+        repo: &Path,
+        task: Option<&str>,
+    ) -> Result<(), UsageError> {
+        self.write(|batch| {
+            batch.place(&folder.to_string_lossy(), &repo.to_string_lossy(), task, now())
+        })
+    }
+
+    pub fn record_plan_reading(&self, reading: &PlanReading) -> Result<(), UsageError> {
+        self.write(|batch| batch.plan_reading(reading))
+    }
+
+    /// Notes the tokens, read and written, of one call to a panel expert. They carry no cost.
+    pub fn record_panel_call(
+        &self,
+        repo: &Path,
+        expert: &str,
+        tokens: u64,
+    ) -> Result<(), UsageError> {
+        self.record_tokens("INSERT INTO panel_calls VALUES (?, ?, ?, ?, ?)", repo, expert, tokens)
+    }
+
+    /// Notes the size of the context that a clear point dropped.
+    pub fn record_clear(&self, repo: &Path, task: &str, tokens: u64) -> Result<(), UsageError> {
+        self.record_tokens("INSERT INTO clears VALUES (?, ?, ?, ?, ?)", repo, task, tokens)
+    }
+
+    fn record_tokens(
+        &self,
+        sql: &str,
+        repo: &Path,
+        name: &str,
+        tokens: u64,
+    ) -> Result<(), UsageError> {
+        let values = params![Key::fresh(), now(), repo.to_string_lossy(), name, stored(tokens)];
+        self.write(|batch| batch.run(sql, values))
+    }
+}
+
+fn now() -> Millis {
+    Utc::now().timestamp_millis()
+}

@@ -1,0 +1,155 @@
+//! Reports. Usage is filed and priced here, afresh each time, so a change to `[[repos]]` or to a
+//! price applies to all of the past.
+
+mod calendar;
+mod commits;
+mod drivers;
+mod effort;
+mod facts;
+mod filing;
+mod rows;
+mod summary;
+mod totals;
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use chrono::{DateTime, NaiveDate, Utc};
+use serde::Serialize;
+
+pub use calendar::{Day, Month, Period, Zone};
+pub use drivers::{Burn, Drivers, PlanChange};
+pub use effort::{Effort, hours};
+pub use rows::{By, Report, Row};
+pub use totals::Totals;
+
+use super::history::Quarter;
+use super::price::{Cost, Pricer, Source};
+use super::{History, Prices, UsageError};
+use crate::config::Config;
+use crate::model::Env;
+use filing::{Filed, Filing};
+
+/// What a report covers.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    pub period: Period,
+    /// As [`Reporter::client`] spells it.
+    pub client: Option<String>,
+}
+
+impl Scope {
+    fn has_client(&self, client: &str) -> bool {
+        self.client.as_ref().is_none_or(|only| only == client)
+    }
+}
+
+/// A quarter of an hour's use, filed and priced.
+pub(super) struct Slice {
+    pub used: Quarter,
+    pub day: NaiveDate,
+    pub filed: Rc<Filed>,
+    pub cost: Option<Cost>,
+}
+
+/// What a reader must know about a report's costs.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Pricing {
+    pub unpriced_models: BTreeSet<String>,
+    pub logged_models: BTreeSet<String>,
+    pub derived_models: BTreeSet<String>,
+    cost_basis: &'static str,
+    pub prices_date: NaiveDate,
+}
+
+impl Pricing {
+    /// The sentences that go under a table of costs.
+    pub fn notes(&self) -> Vec<String> {
+        let listed = [
+            ("At the CLI's own logged cost", &self.logged_models),
+            ("At rates derived from the CLI's logged costs", &self.derived_models),
+            ("Unpriced, and left out of the costs marked +", &self.unpriced_models),
+        ];
+        let listed =
+            listed.into_iter().filter(|(_, models)| !models.is_empty()).map(|(what, models)| {
+                format!(
+                    "{what}: {}.",
+                    models.iter().map(String::as_str).collect::<Vec<_>>().join(", ")
+                )
+            });
+        let basis = format!("Costs are API-equivalent, at the prices of {}.", self.prices_date);
+        std::iter::once(basis).chain(listed).collect()
+    }
+}
+
+/// One consistent view of the history, as of `now`.
+pub struct Reporter<'a> {
+    history: &'a History,
+    config: &'a Config,
+    env: &'a Env,
+    prices: Prices,
+    filing: Filing<'a>,
+    zone: Zone,
+    now: DateTime<Utc>,
+    _one_view: rusqlite::Transaction<'a>,
+}
+
+impl<'a> Reporter<'a> {
+    pub fn new(
+        history: &'a History,
+        config: &'a Config,
+        env: &'a Env,
+        now: DateTime<Utc>,
+    ) -> Result<Self, UsageError> {
+        Ok(Self {
+            _one_view: history.db.unchecked_transaction()?,
+            prices: Prices::with_history(history, config)?,
+            filing: Filing::new(history, config)?,
+            zone: Zone::of(config, env),
+            history,
+            config,
+            env,
+            now,
+        })
+    }
+
+    pub fn today(&self) -> NaiveDate {
+        self.zone.day(self.now.timestamp_millis())
+    }
+
+    /// A client's name as the config spells it.
+    pub fn client(&self, typed: &str) -> Result<String, UsageError> {
+        self.filing.client_named(typed)
+    }
+
+    /// In order of time.
+    pub(super) fn slices(&self, scope: &Scope) -> Result<Vec<Slice>, UsageError> {
+        let mut pricer = Pricer::new(&self.prices, self.history);
+        let mut slices = Vec::new();
+        for used in self.history.quarters(&scope.period.span())? {
+            let (day, filed) = (self.zone.day(used.start), self.filing.thread(used.thread)?);
+            if scope.period.has(day) && scope.has_client(&filed.client) {
+                let cost = pricer.cost(&used, &filed.thread.conversation)?;
+                slices.push(Slice { used, day, filed, cost });
+            }
+        }
+        Ok(slices)
+    }
+
+    fn pricing(&self, slices: &[Slice]) -> Pricing {
+        let models = |holds: fn(&Option<Cost>) -> bool| {
+            slices
+                .iter()
+                .filter(|slice| holds(&slice.cost))
+                .map(|slice| slice.used.model.clone())
+                .collect()
+        };
+        Pricing {
+            unpriced_models: models(|cost| cost.is_none_or(|cost| cost.coverage < 1.0)),
+            logged_models: models(|cost| cost.is_some_and(|cost| cost.source == Source::Logged)),
+            derived_models: models(|cost| cost.is_some_and(|cost| cost.source == Source::Derived)),
+            cost_basis: "api_equivalent",
+            prices_date: self.prices.date(),
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Bringing the history up to date with the logs.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread;
+
+use chrono::Utc;
+use rayon::prelude::*;
+
+use super::locate::{Location, Locator};
+use super::logs::{self, Bookmark, Findings, LogFile, Roots};
+use super::{History, UsageError};
+use crate::config::Config;
+use crate::disk::{At, DiskError};
+use crate::model::Env;
+
+/// How much of the logs goes into one transaction. It bounds memory, the wait of another writer,
+/// and the work lost when a scan is interrupted.
+const BATCH_BYTES: u64 = 64 << 20;
+
+/// How far a scan has come, in bytes of the files that have changed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Progress {
+    pub done: u64,
+    pub total: u64,
+}
+
+type Unread = (LogFile, Bookmark);
+type Reading<'a> = (&'a LogFile, Result<(Findings, Bookmark), DiskError>);
+
+impl History {
+    /// Reads whatever is new in the agents' logs. Returns the errors of those that could not be
+    /// read, which the next scan tries again.
+    pub fn refresh(
+        &self,
+        config: &Config,
+        env: &Env,
+        progress: impl FnMut(Progress),
+    ) -> Result<Vec<DiskError>, UsageError> {
+        let roots = Roots::of(&self.home);
+        let starts: Vec<PathBuf> = roots.folders().map(Path::to_owned).collect();
+        self.refresh_only(&roots, &starts, config, env, progress)
+    }
+
+    /// As [`Self::refresh`], for the logs at or below `starts`.
+    pub(super) fn refresh_only(
+        &self,
+        roots: &Roots,
+        starts: &[PathBuf],
+        config: &Config,
+        env: &Env,
+        mut progress: impl FnMut(Progress),
+    ) -> Result<Vec<DiskError>, UsageError> {
+        // Two scans at once would count nothing twice, but the second would repeat the first's work.
+        let path = self.home.data_dir().join("usage.lock");
+        let turn = File::create(&path).at("create", &path)?;
+        turn.lock().at("lock", &path)?;
+
+        let (unread, mut problems) = self.find_unread(roots, starts)?;
+        if unread.is_empty() {
+            return Ok(problems);
+        }
+        let mut so_far =
+            Progress { done: 0, total: unread.iter().map(|(file, _)| file.size).sum() };
+        progress(so_far);
+        let mut locator = Locator::new(&self.home, config, env);
+        let (sender, batches) = mpsc::sync_channel(0);
+        thread::scope(|scope| {
+            // Reading runs one batch ahead of storing, and stops when storing does.
+            scope.spawn(|| {
+                let sender = sender;
+                in_batches(&unread).try_for_each(|files| sender.send(read_all(files)).ok())
+            });
+            for readings in batches {
+                so_far.done += readings.iter().map(|(file, _)| file.size).sum::<u64>();
+                problems.extend(self.store(readings, &mut locator)?);
+                progress(so_far);
+            }
+            Ok(problems)
+        })
+    }
+
+    fn find_unread(
+        &self,
+        roots: &Roots,
+        starts: &[PathBuf],
+    ) -> Result<(Vec<Unread>, Vec<DiskError>), UsageError> {
+        let (mut unread, mut problems) = (Vec::new(), Vec::new());
+        let _one_view = self.db.unchecked_transaction()?;
+        for found in starts.iter().flat_map(|start| roots.logs_in(start)) {
+            match found {
+                Ok(file) => unread.extend(self.unread(&file)?.map(|bookmark| (file, bookmark))),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        unread.sort_by_cached_key(|(file, _)| file.precedence());
+        Ok((unread, problems))
+    }
+
+    fn store(
+        &self,
+        readings: Vec<Reading>,
+        locator: &mut Locator,
+    ) -> Result<Vec<DiskError>, UsageError> {
+        // Before the transaction, so that no other writer waits on git.
+        for (found, _) in readings.iter().filter_map(|(_, reading)| reading.as_ref().ok()) {
+            for (key, thread) in &found.threads {
+                if !self.has_thread(*key)? {
+                    locator.locate(&thread.folder);
+                }
+            }
+        }
+        self.write(|batch| {
+            let mut problems = Vec::new();
+            for (file, reading) in readings {
+                let (found, bookmark) = match reading {
+                    Ok(read) => read,
+                    Err(problem) => {
+                        problems.extend(Some(problem).filter(|problem| !problem.is_not_found()));
+                        continue;
+                    }
+                };
+                for thread in found.threads.values() {
+                    let location = locator.located(&thread.folder);
+                    batch.thread(thread, location.map(|location| location.repo.as_str()))?;
+                    if let Some(Location { repo, worktree: Some(worktree) }) = location {
+                        batch.place(worktree, repo, None, Utc::now().timestamp_millis())?;
+                    }
+                }
+                batch.entries(&found.entries)?;
+                batch.bookmark(file, &bookmark)?;
+            }
+            Ok(problems)
+        })
+    }
+}
+
+fn in_batches(mut files: &[Unread]) -> impl Iterator<Item = &[Unread]> {
+    std::iter::from_fn(move || {
+        let mut bytes = 0;
+        let is_full = |(file, _): &Unread| {
+            bytes += file.size;
+            bytes >= BATCH_BYTES
+        };
+        let length = files.iter().position(is_full).map_or(files.len(), |last| last + 1);
+        files.split_off(..length).filter(|batch| !batch.is_empty())
+    })
+}
+
+fn read_all(files: &[Unread]) -> Vec<Reading<'_>> {
+    files
+        .par_iter()
+        .map(|(file, from)| (file, logs::read(file, from).at("read", &file.path)))
+        .collect()
+}

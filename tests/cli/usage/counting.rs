@@ -1,0 +1,172 @@
+//! Every token once, however the logs grow, break or repeat themselves.
+
+use std::fs;
+
+use serde_json::json;
+
+use super::logs::{Chat, SONNET, append, column, counted, reply, report, usage, with};
+use crate::support::{Sandbox, write};
+
+#[test]
+fn commands_at_the_same_time_double_nothing() {
+    let sandbox = Sandbox::new();
+    for number in 0..40 {
+        Chat::new(&sandbox, &format!("c{number}"), "/w").reply("10:00", 1).reply("10:01", 2);
+    }
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| assert_eq!(counted(&sandbox), (120, 80)));
+        }
+    });
+}
+
+#[test]
+fn a_log_scanned_as_it_grows_gives_what_one_scan_would() {
+    let (whole, growing) = (Sandbox::new(), Sandbox::new());
+    let chat = Chat::new(&whole, "c", "/w");
+    for (time, id, output) in
+        [("10:14", "a", 1), ("10:16", "a", 90), ("10:17", "b", 7), ("10:18", "a", 1)]
+    {
+        chat.prompt(time)
+            .add(time, reply(id, SONNET, json!({"input_tokens": 5, "output_tokens": output})));
+    }
+    let log = fs::read(&chat.path).unwrap();
+    for piece in log.chunks(97) {
+        append(&Chat::new(&growing, "c", "/w").path, piece);
+        usage(&growing, "").ok();
+    }
+    assert_eq!(counted(&growing), (97, 2));
+    assert_eq!(report(&growing, "--by client"), report(&whole, "--by client"));
+}
+
+#[test]
+fn a_rewritten_log_is_read_again_and_the_old_one_is_kept() {
+    let sandbox = Sandbox::new();
+    let chat = Chat::new(&sandbox, "c", "/w");
+    chat.reply("10:00", 1);
+    assert_eq!(counted(&sandbox), (1, 1));
+    fs::remove_file(&chat.path).unwrap();
+    chat.reply("11:00", 2).reply("11:01", 40);
+    assert_eq!(counted(&sandbox), (43, 3));
+}
+
+#[test]
+fn odd_bytes_and_odd_fields_lose_no_reply() {
+    let sandbox = Sandbox::new();
+    let path = Chat::new(&sandbox, "c", "/w").path;
+    let line = |id: &str, output: u64| {
+        let mut line = reply(
+            id,
+            SONNET,
+            json!({"input_tokens": null, "output_tokens": output, "cache_creation": null}),
+        );
+        line["message"]["content"] = "TEXT".into();
+        line.to_string()
+    };
+    append(&path, format!("\u{feff}{}\r\n\r\n", line("marked", 1)));
+    append(&path, line("half a pair", 2).replace("TEXT", r"\ud83d") + "\n");
+    append(
+        &path,
+        line("not unicode", 4)
+            .replace("TEXT", "\x01")
+            .bytes()
+            .map(|byte| if byte == 1 { 0xff } else { byte })
+            .collect::<Vec<_>>(),
+    );
+    append(&path, "\n[\"usage\"]\n{\"usage\":\n\0\0\0");
+    append(&path, line("long", 8).replace("TEXT", &"x".repeat(600_000)) + "\n");
+    append(&path, line("spaced, with no newline", 16).replace("\":", "\": "));
+    assert_eq!(counted(&sandbox), (31, 5));
+}
+
+#[test]
+fn compaction_adds_tokens_under_its_model_and_no_reply() {
+    let sandbox = Sandbox::new();
+    let mut calls = Chat::new(&sandbox, "c", "/w");
+    calls.reply("10:00", 1);
+    calls.path = calls.path.with_extension("").join("subagents/model-calls/calls.jsonl.record");
+    let half = |half| json!({"type": "attachment", "attachment": with(json!({"type": "model_call", "source": "compact"}), half)});
+    calls.add("10:01", half(json!({"sent": {"model": "claude-opus-5"}})));
+    assert_eq!(counted(&sandbox), (1, 1));
+    calls.add("10:02", half(json!({"came": {"requestId": "r", "usage": {"output_tokens": 50}}})));
+    assert_eq!(counted(&sandbox), (51, 1));
+    assert_eq!(
+        column(&sandbox, "--by model", "output_tokens"),
+        json!({SONNET: 1, "claude-opus-5": 50})
+    );
+}
+
+#[test]
+fn a_subagent_counts_once_under_the_model_that_it_ran_on() {
+    let sandbox = Sandbox::new();
+    let said = |id| reply(id, "claude-haiku-4-5", json!({"output_tokens": 10}));
+    let mut chat = Chat::new(&sandbox, "c", "/w");
+    for id in ["also in its own log", "only here"] {
+        chat.add(
+            "10:00",
+            json!({"type": "progress", "data": {"agentId": "a1", "message": said(id)}}),
+        );
+    }
+    chat.path = chat.path.with_extension("").join("subagents/agent-a1.jsonl");
+    chat.add(
+        "10:00",
+        with(said("also in its own log"), json!({"isSidechain": true, "agentId": "a1"})),
+    );
+    write(chat.path.with_extension("meta.json"), r#"{"agentType": "Explore", "model": "opus"}"#);
+    assert_eq!(counted(&sandbox), (20, 2));
+    let found = &report(&sandbox, "drivers")["subagents"][0];
+    assert_eq!(
+        json!([found["agent"], found["model"], found["count"]]),
+        json!(["Explore", "claude-haiku-4-5", 1])
+    );
+}
+
+#[test]
+fn a_relay_s_unfinished_reply_is_raised_and_the_next_is_new() {
+    let sandbox = Sandbox::new();
+    let chat = Chat::new(&sandbox, "c", "/w");
+    for (input, output, stop) in
+        [(0, 1, None), (100, 10, Some("end_turn")), (0, 1, None), (200, 20, Some("end_turn"))]
+    {
+        let mut line =
+            reply("relay", SONNET, json!({"input_tokens": input, "output_tokens": output}));
+        (line["requestId"], line["message"]["stop_reason"]) = (json!(""), json!(stop));
+        chat.add(&format!("10:{:02}", input / 100 + output), line);
+    }
+    assert_eq!(counted(&sandbox), (30, 2));
+    // A copy has the same lines, and so adds nothing.
+    fs::copy(&chat.path, chat.path.with_file_name("copy.jsonl")).unwrap();
+    assert_eq!(counted(&sandbox), (30, 2));
+}
+
+#[test]
+fn an_unreadable_log_is_named_and_the_rest_still_count() {
+    let sandbox = Sandbox::new();
+    Chat::new(&sandbox, "c", "/w").reply("10:00", 5);
+    write(sandbox.home.join(".codex/sessions/rollout-1.jsonl.zst"), "not zstd");
+    let outcome = usage(&sandbox, "--json")
+        .ok()
+        .says("rollout-1.jsonl.zst")
+        .says("is missing from these figures");
+    assert_eq!(outcome.json()["totals"]["output_tokens"], 5);
+}
+
+#[test]
+fn an_export_restores_the_history_and_merges_without_doubling() {
+    let (old, new) = (Sandbox::new(), Sandbox::new());
+    Chat::new(&old, "both", "/w").prompt("09:59").reply("10:00", 1);
+    Chat::new(&old, "old", "/v").prompt("10:59").reply("11:00", 2);
+    let export = usage(&old, "export").ok().stdout;
+
+    write(new.root.join("cut"), &export[..export.trim_end().rfind('\n').unwrap()]);
+    usage(&new, "import cut").exits(1).says("nothing was imported");
+    assert_eq!(counted(&new), (0, 0));
+
+    write(new.root.join("whole"), format!("\u{feff}{}", export.replace('\n', "\r\n")));
+    Chat::new(&new, "both", "/w").prompt("09:59").reply("10:00", 1);
+    for _ in 0..2 {
+        usage(&new, "import whole").ok();
+        assert_eq!(report(&new, "--by client"), report(&old, "--by client"));
+    }
+    assert_eq!(usage(&new, "export").ok().stdout, export);
+}
