@@ -6,6 +6,7 @@ use clap::ValueEnum;
 use serde::Serialize;
 
 use super::{Context, Failure, output};
+use crate::consent::Person;
 use crate::install::{
     self, Action, InstallError, Kept, Part, Parts, Plan, Reason, Receipt, Wanted,
 };
@@ -141,6 +142,22 @@ impl Mode {
             _ => Self::Ask,
         }
     }
+
+    /// The person, once they have agreed to `steps` or said `--yes`.
+    pub(super) fn consent(self, steps: &str, context: &Context) -> Result<Person, Failure> {
+        if self != Self::Yes && !output::is_interactive() {
+            return Err(Failure::usage("nothing was changed: there is no terminal to ask in")
+                .hint("see the changes with --dry-run, and make them with --yes"));
+        }
+        let person = context.person()?;
+        let agrees = self == Self::Yes || output::confirm(&format!("{steps}Go ahead?"))?;
+        if agrees { Ok(person) } else { Err(Failure::refused("nothing was changed")) }
+    }
+
+    /// `steps`, unless the question has already shown them.
+    pub(super) fn unseen(self, steps: &str) -> &str {
+        if self == Self::Ask { "" } else { steps }
+    }
 }
 
 #[derive(Serialize)]
@@ -179,18 +196,9 @@ pub(super) fn carry_out(
             context,
         );
     }
-    if mode == Mode::Ask && !output::is_interactive() {
-        return Err(Failure::usage("nothing was changed: there is no terminal to ask in")
-            .hint("see the changes with --dry-run, and make them with --yes"));
-    }
-    let person = context.person()?;
-    if mode == Mode::Ask && !output::confirm(&format!("{summary}Go ahead?"))? {
-        return Err(Failure::refused("nothing was changed"));
-    }
-    let plan = person.approve(plan);
+    let plan = mode.consent(&summary, context)?.approve(plan);
     install::apply(&plan).map_err(failure)?;
-    let shown = if mode == Mode::Ask { "" } else { &summary };
-    report(&plan, mode, format!("{shown}{done}"), context)
+    report(&plan, mode, format!("{}{done}", mode.unseen(&summary)), context)
 }
 
 fn report(plan: &Plan, mode: Mode, text: String, context: &Context) -> Result<(), Failure> {
@@ -211,11 +219,7 @@ fn summary(plan: &Plan, context: &Context) -> String {
         a.action() == b.action() && a.path.parent() == b.path.parent()
     };
     let changes = plan.changes.chunk_by(alike).map(|group| {
-        let verb = match group[0].action() {
-            Action::Create => "create",
-            Action::Update => "update",
-            Action::Remove => "remove",
-        };
+        let verb = group[0].action().name();
         match group[0].path.parent().filter(|_| group.len() > 1) {
             Some(folder) => {
                 format!("{verb} {} in {}", text::plural(group.len(), "file"), short(folder))

@@ -14,8 +14,8 @@ use crate::disk::{self, At, DiskError};
 #[derive(Clone, Debug)]
 pub struct Change {
     pub path: PathBuf,
-    pub(super) before: Option<Vec<u8>>,
-    pub(super) after: Option<Vec<u8>>,
+    pub before: Option<Vec<u8>>,
+    pub after: Option<Vec<u8>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -26,7 +26,23 @@ pub enum Action {
     Remove,
 }
 
+impl Action {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Create => "create",
+            Self::Update => "update",
+            Self::Remove => "remove",
+        }
+    }
+}
+
 impl Change {
+    /// The change that makes the file hold `after`, unless it already does.
+    pub fn to(path: PathBuf, after: Option<Vec<u8>>) -> Result<Option<Self>, InstallError> {
+        let before = contents(&path)?;
+        Ok((before != after).then_some(Self { path, before, after }))
+    }
+
     pub fn action(&self) -> Action {
         match (&self.before, &self.after) {
             (None, _) => Action::Create,
@@ -46,7 +62,7 @@ impl Change {
 }
 
 /// Makes all of the changes, or none.
-pub(super) fn make_all(changes: &[Change]) -> Result<(), InstallError> {
+pub fn make_all(changes: &[Change]) -> Result<(), InstallError> {
     for change in changes {
         if contents(&change.path)? != change.before {
             return Err(InstallError::Changed(change.path.clone()));

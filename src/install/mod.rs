@@ -14,7 +14,7 @@ mod surroundings;
 
 use std::path::PathBuf;
 
-pub use change::{Action, Change};
+pub use change::{Action, Change, make_all};
 pub use parts::{Part, Parts, Wanted};
 pub use plan::{Kept, Plan, Reason, apply};
 pub use receipt::{RECEIPT_FILE, Receipt};

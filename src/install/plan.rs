@@ -102,7 +102,7 @@ impl Planner<'_> {
                     self.keep(path, Reason::EditedLeftover);
                 } else if replace.contains(&path) {
                     let copy = path.with_added_extension(format!("{}.bak", &digest(bytes)[..6]));
-                    self.plan.changes.extend(change(copy, present.clone())?);
+                    self.plan.changes.extend(Change::to(copy, present.clone())?);
                     self.own(place)?;
                 } else {
                     self.keep(path, Reason::Edited);
@@ -132,7 +132,7 @@ impl Planner<'_> {
             let missing = place.folders().filter(|folder| !folder.path(self.home).exists());
             self.receipt.created.extend(missing);
         }
-        self.plan.changes.extend(change(place.path(self.home), after)?);
+        self.plan.changes.extend(Change::to(place.path(self.home), after)?);
         Ok(())
     }
 
@@ -150,14 +150,14 @@ impl Planner<'_> {
 
         let original = self.original_settings();
         let after = if self.receipt.settings.is_empty() {
-            self.plan.original = change(original.clone(), None)?;
+            self.plan.original = Change::to(original.clone(), None)?;
             let was_created = self.receipt.created.remove(&place) && !path.is_symlink();
             restored(&settings, &original, was_created)?
         } else {
             if present.is_none() {
                 self.receipt.created.insert(place.clone());
             } else if was_untouched {
-                self.plan.original = change(original, present)?;
+                self.plan.original = Change::to(original, present)?;
             }
             Some(settings.render()?.into_bytes())
         };
@@ -186,15 +186,10 @@ impl Planner<'_> {
             .extend(place.folders().filter(|folder| !folder.path(self.home).exists()));
         let text = serde_json::to_string_pretty(&self.receipt)? + "\n";
         // The receipt goes first, so that a crash leaves no file that it does not name.
-        let receipt = change(place.path(self.home), Some(text.into_bytes()))?;
+        let receipt = Change::to(place.path(self.home), Some(text.into_bytes()))?;
         self.plan.changes.splice(..0, receipt);
         Ok(self.plan)
     }
-}
-
-fn change(path: PathBuf, after: Option<Vec<u8>>) -> Result<Option<Change>, InstallError> {
-    let before = contents(&path)?;
-    Ok((before != after).then_some(Change { path, before, after }))
 }
 
 /// The settings file once nothing of ours is in it: the original bytes, if they still say the same.
