@@ -2,7 +2,15 @@
 
 mod backup;
 mod brigade;
+mod agent;
+mod demo;
+mod init;
+mod checkout;
 mod cli;
+mod compose;
+mod director;
+mod judge;
+mod merge;
 mod client;
 mod config;
 mod consent;

@@ -1,6 +1,9 @@
 //! A connection to the server, for commands that are not async.
 
+use std::task::Poll;
+
 use serde::de::DeserializeOwned;
+use tokio::signal::unix::{SignalKind, signal};
 use tokio::runtime::{Builder, Runtime};
 
 use super::{Context, Failure};
@@ -48,4 +51,16 @@ impl Session {
     pub fn next_event(&mut self) -> Result<Event, Failure> {
         Ok(self.runtime.block_on(self.events.recv()).ok_or_else(client::lost)?)
     }
+}
+
+/// Resolves when the command is told to end, for one that must tidy up first.
+pub async fn interrupted() {
+    let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
+    // A signal that cannot be listened for keeps its default, which also ends the command.
+    let mut signals: Vec<_> = kinds.into_iter().filter_map(|kind| signal(kind).ok()).collect();
+    std::future::poll_fn(|waker| {
+        let has_come = signals.iter_mut().any(|signal| signal.poll_recv(waker).is_ready());
+        if has_come { Poll::Ready(()) } else { Poll::Pending }
+    })
+    .await;
 }

@@ -1,8 +1,71 @@
-//! `[director]`.
+//! `[director]`: how many workers, for how long, and at what cost.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub struct Director {}
+pub struct Director {
+    /// Items in progress at once, across all runs.
+    pub workers: NonZeroUsize,
+    /// The time limit for one launch of an agent, such as "30m".
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
+    pub agent_timeout: Duration,
+    /// The time limit for one setup, check or acceptance command.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
+    pub command_timeout: Duration,
+    /// How long a pull request is watched before it is left to you.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
+    pub pull_request_timeout: Duration,
+    /// The pause between two looks at a pull request.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
+    pub pull_request_poll: Duration,
+    /// The first wait after an overload, or a limit with no reset time. It doubles up to 32 times this.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "String")]
+    pub backoff: Duration,
+    /// No new worker starts past this share of the plan's window. 100 turns that off.
+    #[serde(deserialize_with = "positive")]
+    pub window_percent: f64,
+    /// Dollars that one item may cost before a card asks for more.
+    #[serde(deserialize_with = "positive")]
+    pub item_budget_usd: f64,
+    /// The same for one run.
+    #[serde(deserialize_with = "positive")]
+    pub run_budget_usd: f64,
+    /// The same for all runs in one local day.
+    #[serde(deserialize_with = "positive")]
+    pub day_budget_usd: f64,
+}
+
+impl Default for Director {
+    fn default() -> Self {
+        Self {
+            workers: NonZeroUsize::MIN.saturating_add(2),
+            agent_timeout: Duration::from_mins(30),
+            command_timeout: Duration::from_mins(20),
+            pull_request_timeout: Duration::from_hours(2),
+            pull_request_poll: Duration::from_secs(10),
+            backoff: Duration::from_secs(30),
+            window_percent: 80.0,
+            item_budget_usd: 10.0,
+            run_budget_usd: 50.0,
+            day_budget_usd: 150.0,
+        }
+    }
+}
+
+fn positive<'de, D: Deserializer<'de>>(reader: D) -> Result<f64, D::Error> {
+    match f64::deserialize(reader)? {
+        number if number > 0.0 && number.is_finite() => Ok(number),
+        _ => Err(D::Error::custom("it must be a number above 0")),
+    }
+}

@@ -21,7 +21,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 pub use home::Home;
-pub use repos::{Class, RepoEntry};
+pub use repos::{Class, RepoEntry, set_repo};
 
 use crate::disk::DiskError;
 use document::Format;

@@ -66,6 +66,12 @@ impl Project {
         Ok(None)
     }
 
+    /// The command of the check called `name`, in any letter case.
+    pub fn check(&self, name: &str) -> Option<&str> {
+        let loosely = || self.checks.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
+        self.checks.get_key_value(name).or_else(loosely).map(|(_, command)| command.as_str())
+    }
+
     fn validate(&self) -> Result<(), String> {
         if self.checks.is_empty() {
             return Err(r#"`checks` is empty; add one, such as {"CHECK_SUITE": "npm test"}"#.into());

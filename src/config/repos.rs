@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use toml_edit::{DocumentMut, Item, Table};
 
 use super::{Config, Home};
 
@@ -62,4 +63,24 @@ impl Config {
     pub fn class_of(&self, home: &Home, root: &Path) -> Class {
         self.repo(home, root).map_or(Class::Client, |entry| entry.class)
     }
+}
+
+/// Sets one repository's class and client in a config file, adding its entry if it has none.
+pub fn set_repo(settings: &mut DocumentMut, home: &Home, root: &Path, class: Class, client: Option<&str>) {
+    let listed = settings.remove("repos").map(Item::into_array_of_tables);
+    let mut repos = listed.and_then(Result::ok).unwrap_or_default();
+    let is_this_one = |entry: &Table| {
+        let path = entry.get("path").and_then(Item::as_str).map(|path| home.expand(path.as_ref()));
+        path.and_then(|path| path.canonicalize().ok()).is_some_and(|path| path == root)
+    };
+    if !repos.iter().any(is_this_one) {
+        repos.push(Table::from_iter([("path", home.abbreviate(root))]));
+    }
+    for entry in repos.iter_mut().filter(|entry| is_this_one(entry)) {
+        entry["class"] = toml_edit::value(class.name());
+        if let Some(client) = client {
+            entry["client"] = toml_edit::value(client);
+        }
+    }
+    settings.insert("repos", repos.into());
 }

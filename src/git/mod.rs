@@ -5,6 +5,7 @@
 
 mod command;
 pub mod layout;
+pub mod diff;
 mod refs;
 mod repo;
 pub mod rescue;

@@ -42,8 +42,8 @@ impl Approvals {
         let (id, raised) = self.store.number_card(key, &question, Utc::now())?;
         let (sender, decisions) = mpsc::channel(1);
         let card = Arc::new(Card { id, raised, question });
-        self.queue.send_modify(|queue| drop(queue.0.insert(id, (card, sender))));
-        Ok(Raised { id, decisions, queue: self.queue.clone() })
+        self.queue.send_modify(|queue| drop(queue.0.insert(id, (card.clone(), sender))));
+        Ok(Raised { id, decisions, withdrawal: Withdrawal { card, queue: self.queue.clone() } })
     }
 
     pub fn waiting(&self) -> Vec<Card> {
@@ -78,7 +78,7 @@ impl Approvals {
 pub struct Raised {
     pub id: CardId,
     decisions: mpsc::Receiver<Decision>,
-    queue: watch::Sender<Queue>,
+    withdrawal: Withdrawal,
 }
 
 impl Raised {
@@ -86,18 +86,30 @@ impl Raised {
     pub async fn decision(&mut self) -> Decision {
         match self.decisions.recv().await {
             Some(decision) => decision,
-            // A newer card with the same key has taken its place.
+            // It was withdrawn, or a newer card with the same key has taken its place.
             None => std::future::pending().await,
         }
     }
+
+    /// Lets another owner withdraw the card while this one is busy with an answer.
+    pub fn withdrawal(&self) -> Withdrawal {
+        self.withdrawal.clone()
+    }
 }
 
-impl Drop for Raised {
+/// Takes a card out of the queue when it is dropped.
+#[derive(Clone)]
+pub struct Withdrawal {
+    card: Arc<Card>,
+    queue: watch::Sender<Queue>,
+}
+
+impl Drop for Withdrawal {
     fn drop(&mut self) {
-        self.decisions.close();
         self.queue.send_if_modified(|queue| {
-            let ours = queue.0.get(&self.id).is_some_and(|(_, holder)| holder.is_closed());
-            ours && queue.0.remove(&self.id).is_some()
+            let id = self.card.id;
+            let is_ours = queue.0.get(&id).is_some_and(|(card, _)| Arc::ptr_eq(card, &self.card));
+            is_ours && queue.0.remove(&id).is_some()
         });
     }
 }

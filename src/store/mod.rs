@@ -2,6 +2,7 @@
 
 mod cards;
 pub mod database;
+pub mod runs;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 

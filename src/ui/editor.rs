@@ -4,9 +4,9 @@ use std::io;
 
 use crate::config::document::SIZE_LIMIT;
 use crate::disk::{self, DiskError};
+use crate::model::Env;
 use crate::process;
 
-use super::state::Site;
 
 #[derive(Debug, thiserror::Error)]
 pub enum EditorError {
@@ -21,13 +21,13 @@ pub enum EditorError {
 }
 
 /// Runs the editor on the terminal, which the caller has given up, and returns the text as saved.
-pub async fn edit(site: &Site, file_name: &str, text: &str) -> Result<String, EditorError> {
+pub async fn edit(env: &Env, file_name: &str, text: &str) -> Result<String, EditorError> {
     let folder = tempfile::Builder::new().prefix("kitchen-").tempdir()?;
     let file = folder.path().join(file_name);
     disk::write_atomic(&file, text)?;
-    let editor = site.env.text("VISUAL").or(site.env.text("EDITOR")).unwrap_or("vi");
+    let editor = env.text("VISUAL").or(env.text("EDITOR")).unwrap_or("vi");
     // As git does it: the variable is a shell command, so `code --wait` works.
-    let mut command = process::command("/bin/sh", folder.path(), &site.env);
+    let mut command = process::command("/bin/sh", folder.path(), env);
     command.args(["-c", &format!("{editor} \"$1\""), "sh"]).arg(&file);
     let status = tokio::process::Command::from(command).kill_on_drop(true).status().await?;
     if !status.success() {

@@ -258,7 +258,7 @@ impl Loop {
             Effect::StopFeeds => std::mem::take(&mut self.feeds).cancel(),
             Effect::Edit { file_name, text, then } => {
                 drop(console);
-                let edited = editor::edit(&self.state.site, file_name, &text).await;
+                let edited = editor::edit(&self.state.site.env, file_name, &text).await;
                 self.signals.forget_typed()?;
                 console = Console::take(&self.state)?;
                 self.state.summons.forget_title();

@@ -30,7 +30,7 @@ mod action;
 mod canvas;
 mod cards;
 mod chrome;
-mod editor;
+pub mod editor;
 mod effect;
 mod event_loop;
 mod feed;

@@ -1,41 +1,146 @@
-//! Runs the director.
+//! Runs the director: stores each change of state, then starts the jobs and raises the cards that it calls for.
 
-use std::sync::Arc;
+mod cards;
+mod floor;
+mod job;
+mod reporter;
+mod start;
 
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use chrono::{TimeDelta, Utc};
 use tokio::sync::watch;
+use tokio_util::task::TaskTracker;
 
-use super::{Caller, Hub, Reply};
-use crate::model::report::Report;
+pub use reporter::Reporter;
+
+use super::{Caller, Hub, Reply, blocking, reply};
+use crate::checkout::Ports;
+use crate::config::Config;
+use crate::director::{Event, Run};
+use crate::git::Repo;
+use crate::model::{ItemId, RunId};
 use crate::protocol::Fault;
-use crate::protocol::runs::Request;
+use crate::protocol::runs::{Control, Request};
+use crate::store::StoreError;
+use crate::store::runs::StoredRun;
+use floor::Floor;
+
+/// Finished runs that a dashboard is shown without asking.
+const RECENT_RUNS: usize = 20;
+/// How often the clock is read while a run waits on it. A timer alone would oversleep a suspend.
+const TICK: Duration = Duration::from_secs(1);
+
+/// The open runs and the recent ones, as last stored.
+pub type Board = BTreeMap<RunId, Arc<Run>>;
 
 #[derive(Default)]
-pub struct Runs(watch::Sender<()>);
+pub struct Runs {
+    /// Held while a change is stored, so only blocking threads take it. Readers use `board`.
+    floor: Mutex<Floor>,
+    board: watch::Sender<Board>,
+    jobs: TaskTracker,
+    ports: Ports,
+    /// Held from choosing an item's names until they exist, so that no other item chooses them.
+    naming: Mutex<()>,
+}
 
 impl Runs {
-    pub fn watch(&self) -> watch::Receiver<()> {
-        self.0.subscribe()
+    pub fn watch(&self) -> watch::Receiver<Board> {
+        self.board.subscribe()
     }
 
-    pub async fn wind_down(&self) {}
-}
-
-pub struct Reporter;
-
-impl Reporter {
-    pub(super) fn new(_hub: Arc<Hub>) -> Self {
-        Self
+    /// Waits for the jobs, which the server's stopping has called off.
+    pub async fn wind_down(&self) {
+        self.jobs.close();
+        self.jobs.wait().await;
     }
 
-    pub fn changed(&mut self, (): ()) -> Vec<Report> {
-        Vec::new()
+    fn floor(&self) -> MutexGuard<'_, Floor> {
+        // A run is replaced whole or not at all, so a panic leaves none half changed.
+        self.floor.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-pub(super) async fn resume(_hub: &Arc<Hub>) -> Result<(), Fault> {
+/// Loads what the last server was doing, and carries on with it.
+pub(super) async fn resume(hub: &Arc<Hub>) -> Result<(), Fault> {
+    let loader = hub.clone();
+    blocking(move || {
+        job::clear_desks(&loader.home);
+        // Two days back covers today's spending in any time zone.
+        let mut stored = loader.store.live_runs(Utc::now() - TimeDelta::days(2))?;
+        stored.extend(loader.store.latest_runs(None, RECENT_RUNS)?);
+        loader.runs.floor().resume(&loader, load_all(&stored)?);
+        Ok::<_, Fault>(())
+    })
+    .await?;
+    tokio::spawn(keep_time(hub.clone()));
     Ok(())
 }
 
-pub(super) async fn handle(_hub: &Arc<Hub>, _caller: &Caller, _request: Request) -> Reply {
-    Err(Fault::usage("not built yet"))
+/// Lets holds run out, and tries again what a full or locked store refused. Otherwise it sleeps.
+async fn keep_time(hub: Arc<Hub>) {
+    let (mut board, mut trouble) = (hub.runs.watch(), hub.trouble.subscribe());
+    loop {
+        tokio::select! {
+            _ = async { board.wait_for(|runs| runs.values().any(|run| run.is_waiting_on_the_clock())).await.map(drop) } => {}
+            _ = async { trouble.wait_for(Option::is_some).await.map(drop) } => {}
+        }
+        tokio::time::sleep(TICK).await;
+        let hub = hub.clone();
+        blocking(move || hub.runs.floor().reconcile(&hub)).await;
+    }
+}
+
+pub(super) async fn handle(hub: &Arc<Hub>, caller: &Caller, request: Request) -> Reply {
+    let (hub, caller) = (hub.clone(), caller.clone());
+    blocking(move || match request {
+        Request::Start(start) => reply(start::start(&hub, &caller, start)?),
+        Request::List { repo, limit } => {
+            let runs = load_all(&hub.store.latest_runs(repo.as_deref(), limit)?)?;
+            let reporter = Reporter::new(hub.clone());
+            reply(runs.iter().map(|run| reporter.report(run)).collect::<Vec<_>>())
+        }
+        Request::Report(id) => reply(Reporter::new(hub.clone()).report(&*find(&hub, id)?)),
+        Request::History(id) => reply(hub.store.history(find(&hub, id)?.id)?),
+        Request::Diff { run, item } => reply(diff(&*find(&hub, run)?, &item, &caller)?),
+        Request::Control { run, control: order } => reply(control(&hub, &caller, run, order)?),
+    })
+    .await
+}
+
+fn control(hub: &Arc<Hub>, caller: &Caller, id: RunId, control: Control) -> Result<String, Fault> {
+    let run = find(hub, id)?;
+    let mut events = Vec::new();
+    let starts_agents = !matches!(control, Control::Pause | Control::Cancel);
+    if starts_agents {
+        // What stopped the run may since have been mended, in the config or in the environment.
+        let config = Config::load(&hub.home)?;
+        events.push(Event::Reconfigured(config.roles.into(), config.director));
+    }
+    events.push(Event::Controlled(control));
+    let mut floor = hub.runs.floor();
+    floor.take_up(run, starts_agents.then_some(&caller.env));
+    Ok(floor.apply(hub, id, events)?.unwrap_or_default())
+}
+
+fn diff(run: &Run, id: &ItemId, caller: &Caller) -> Result<String, Fault> {
+    let item = run.item(id).ok_or_else(|| Fault::refused(format!("run {} has no item `{id}`", run.id)))?;
+    let commit = item.commit.as_ref().ok_or_else(|| Fault::refused(format!("{id} has no judged commit yet")))?;
+    let patch = Repo::discover(&run.brief.repo, &caller.env)?.patch(&item.base.sha, commit)?;
+    job::within_diff_limit(patch).map_err(Fault::refused)
+}
+
+fn find(hub: &Hub, id: RunId) -> Result<Arc<Run>, Fault> {
+    if let Some(run) = hub.runs.board.borrow().get(&id) {
+        return Ok(run.clone());
+    }
+    let stored = hub.store.run(id)?.ok_or_else(|| Fault::refused(format!("there is no run {id}; see `kitchen runs`")))?;
+    Ok(Run::load(&stored).map_err(StoreError::from)?.into())
+}
+
+fn load_all(stored: &[StoredRun]) -> Result<Vec<Run>, StoreError> {
+    Ok(stored.iter().map(Run::load).collect::<Result<_, _>>()?)
 }

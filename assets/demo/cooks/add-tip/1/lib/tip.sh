@@ -1,0 +1,4 @@
+# A tip, as a percentage of the bill.
+tip() {
+    echo $(($1 * $2 / 100))
+}

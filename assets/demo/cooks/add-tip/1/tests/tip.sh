@@ -1,0 +1,2 @@
+expect 600 tip 4000 15
+expect 0 tip 4000 0

@@ -1,0 +1,1 @@
+expect 82 tax 1000

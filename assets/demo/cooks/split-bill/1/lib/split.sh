@@ -1,0 +1,4 @@
+# Each guest's share.
+split_bill() {
+    echo $(($1 / $2))
+}

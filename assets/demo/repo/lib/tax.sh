@@ -1,0 +1,4 @@
+# Sales tax of 8%.
+tax() {
+    echo $(($1 * 8 / 100))
+}

@@ -1,0 +1,121 @@
+//! Which jobs a run wants, and which of all runs' jobs may start now.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::state::{Item, Phase, Run, Step, Ticket};
+use crate::model::{ItemId, RunId};
+
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub run: RunId,
+    pub ticket: Ticket,
+    pub task: Task,
+    /// The item as it was when the job was asked for. `None` for the run's own jobs.
+    pub item: Option<Arc<Item>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    Plan,
+    Baseline,
+    Work,
+    Judge,
+    Review,
+    Redo,
+    Land,
+    Watch,
+    Retire,
+    Cleanup,
+}
+
+impl Task {
+    pub(super) fn needs_agent(self) -> bool {
+        matches!(self, Self::Plan | Self::Work | Self::Review)
+    }
+
+    /// Whether it takes one of the places that `workers` counts.
+    fn takes_a_worker(self) -> bool {
+        matches!(self, Self::Work | Self::Judge | Self::Review | Self::Redo)
+    }
+
+    /// What the person has approved goes ahead during a pause.
+    pub(super) fn can_be_paused(self) -> bool {
+        self.takes_a_worker() || matches!(self, Self::Plan | Self::Baseline)
+    }
+}
+
+impl Job {
+    pub fn item_id(&self) -> Option<&ItemId> {
+        self.item.as_ref().map(|item| &item.spec.id)
+    }
+
+    fn is_first_round(&self) -> bool {
+        self.task == Task::Work && self.item.as_ref().is_some_and(|item| item.place.is_none())
+    }
+}
+
+impl Run {
+    /// Every job that should be running or waiting its turn. Any other should be stopped.
+    pub fn jobs(&self) -> Vec<Job> {
+        let own = match self.phase {
+            Phase::Planning { .. } => Some(Task::Plan),
+            Phase::Baseline => Some(Task::Baseline),
+            Phase::Cleanup => Some(Task::Cleanup),
+            Phase::Proposed(_) | Phase::Cooking | Phase::Resting => None,
+        };
+        let own = own.map(|task| Job { run: self.id, ticket: self.ticket, task, item: None });
+        let items = self.items.iter().filter_map(|item| {
+            let task = match item.step {
+                Step::Work { .. } => Task::Work,
+                Step::Judge { .. } => Task::Judge,
+                Step::Review { .. } => Task::Review,
+                Step::Redo => Task::Redo,
+                Step::Land { .. } => Task::Land,
+                Step::Watch { .. } => Task::Watch,
+                Step::Retire { .. } => Task::Retire,
+                _ => return None,
+            };
+            Some(Job { run: self.id, ticket: item.ticket, task, item: Some(item.clone()) })
+        });
+        own.into_iter().chain(items).collect()
+    }
+}
+
+/// The jobs to start now. `running` includes jobs that were told to stop and have not yet.
+pub fn admit(runs: &BTreeMap<RunId, Arc<Run>>, mut running: Vec<Job>, workers: usize) -> Vec<Job> {
+    let already = running.len();
+    let started: BTreeSet<(RunId, Ticket)> = running.iter().map(|job| (job.run, job.ticket)).collect();
+    let mut waiting = Vec::new();
+    for run in runs.values().filter(|run| run.is_open()) {
+        let cost = run.cost();
+        let mut jobs = run.jobs();
+        jobs.retain(|job| !started.contains(&(job.run, job.ticket)) && run.hold_for(job, cost).is_none());
+        // Tickets are in the order that steps were reached, so merges go in the order approved.
+        jobs.sort_by_key(|job| (job.is_first_round(), job.ticket));
+        let head_start = running.iter().filter(|job| job.run == run.id).count();
+        waiting.extend(jobs.into_iter().zip(head_start..));
+    }
+    // An item that has begun goes on before a new one begins, and runs take turns.
+    waiting.sort_by_key(|(job, turn)| (job.is_first_round(), *turn));
+    for (job, _) in waiting {
+        let is_full = running.iter().filter(|other| other.task.takes_a_worker()).count() >= workers;
+        let must_wait = job.task.takes_a_worker() && is_full;
+        if !must_wait && !running.iter().any(|other| excludes(other, &job, runs)) {
+            running.push(job);
+        }
+    }
+    running.split_off(already)
+}
+
+/// Whether two jobs must not run at the same time.
+fn excludes(one: &Job, other: &Job, runs: &BTreeMap<RunId, Arc<Run>>) -> bool {
+    let repo = |job: &Job| runs.get(&job.run).map(|run| &run.brief.repo);
+    match (one.task, other.task) {
+        (Task::Land, Task::Land) => repo(one) == repo(other),
+        _ if one.run != other.run => false,
+        // Cleanup removes the scratch checkouts, which only a pull request's watcher does not use.
+        (Task::Cleanup, task) | (task, Task::Cleanup) => task != Task::Watch,
+        _ => one.item_id() == other.item_id(),
+    }
+}

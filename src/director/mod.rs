@@ -1,0 +1,27 @@
+//! The director: what a run does next, as pure functions of its state.
+//!
+//! An [`Event`] changes a [`Run`]. The state alone then says which [`Job`]s should be running and which
+//! cards should be waiting, and the server makes that so. A restart is therefore no special case: the
+//! server loads the state and asks again. Nothing here reads a clock, a file or a process.
+
+mod advance;
+mod answer;
+mod budget;
+mod cards;
+mod control;
+mod event;
+mod jobs;
+mod proposal;
+pub mod prompt;
+mod report;
+mod state;
+mod storage;
+#[cfg(test)]
+mod tests;
+
+pub use budget::World;
+pub use cards::Asked;
+pub use event::{Event, Outcome, Progress, Refusal};
+pub use jobs::{Job, Task, admit};
+pub use report::usual_costs;
+pub use state::{Brief, Item, Run, Step, Ticket};

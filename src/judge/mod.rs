@@ -1,0 +1,52 @@
+//! Judging by plain code. A worker's word is never evidence: a verdict comes from git, and from the
+//! exit of a process on a fresh checkout of one commit.
+
+mod baseline;
+mod commands;
+mod flags;
+mod round;
+mod scope;
+mod surroundings;
+
+use serde::{Deserialize, Serialize};
+
+pub use baseline::Baseline;
+pub use commands::{Commands, doubts_about};
+pub use round::{Submission, judge};
+pub use scope::Scope;
+pub use surroundings::Surroundings;
+
+use crate::model::Sha;
+use crate::model::card::ChangedFile;
+use crate::model::outcome::{Deferral, Rejection};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Deferred {
+    pub reason: Deferral,
+    pub detail: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Judgment {
+    Passed(Proof),
+    Rejected { commit: Option<Sha>, reason: Rejection, detail: String },
+}
+
+/// What is known of a commit that passed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Proof {
+    pub commit: Sha,
+    pub files: Vec<ChangedFile>,
+    /// Whether its tests were run without the rest of it.
+    pub tests_fail_alone: bool,
+}
+
+/// The first few of many names.
+fn some_of<T: AsRef<str>>(names: &[T]) -> String {
+    const SHOWN: usize = 20;
+    let shown = names.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    match names.len().saturating_sub(SHOWN) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

@@ -1,0 +1,174 @@
+//! The jobs that agents do: planning, working and reviewing.
+
+use std::path::Path;
+use std::sync::PoisonError;
+
+use bytesize::ByteSize;
+
+use super::agent::{Briefing, Launched};
+use super::{Shift, place_of};
+use crate::agent::{Agent, Duty};
+use crate::checkout::{Place, Shell, WorkError};
+use crate::config::roles::AgentKind;
+use crate::director::prompt::{self, Circumstances};
+use crate::director::{Item, Outcome, Progress, Step};
+use crate::judge::Surroundings;
+use crate::model::Sha;
+use crate::model::plan::{Plan, Verdict};
+use crate::{compose, disk};
+
+/// About half a million tokens. A diff is reviewed whole or not at all.
+const DIFF_LIMIT: ByteSize = ByteSize::mib(2);
+const CONVENTIONS_LIMIT: ByteSize = ByteSize::kib(512);
+const CONVENTIONS_FILES: [&str; 2] = ["CLAUDE.md", ".claude/CLAUDE.md"];
+
+pub fn within_diff_limit(diff: String) -> Result<String, String> {
+    match ByteSize::b(diff.len() as u64) {
+        size if size > DIFF_LIMIT => Err(format!("the diff is {size}, over the limit of {DIFF_LIMIT}; split the item")),
+        _ => Ok(diff),
+    }
+}
+
+impl Shift<'_> {
+    pub(super) fn plan(&self) -> Result<Outcome, WorkError> {
+        let agent = &Agent::planner(&self.run.brief.roles);
+        self.say(&format!("planning · {}", agent.label()));
+        let room = self.workshop().reading_room(&self.run.brief.base.sha)?;
+        let prompt = &prompt::planner(self.run, self.conventions()?.as_deref());
+        let duty = Duty::Plan(Duty::schema::<Plan>());
+        Ok(match self.launch(Briefing { agent, duty, prompt, round: self.run.plans_made() + 1, folder: room.path() })? {
+            Launched::Done(answer) => match agent.read_answer(answer.as_deref(), Plan::validate) {
+                Ok(plan) => Outcome::Planned(plan),
+                Err(error) => Outcome::Broke(error.to_string()),
+            },
+            Launched::Failed(why) => Outcome::Broke(format!("the planner failed: {why}")),
+            Launched::Interrupted(why) => Outcome::Interrupted(why),
+        })
+    }
+
+    pub(super) fn cook(&self, item: &Item) -> Result<Outcome, WorkError> {
+        let (repo, brief) = (&self.tools.repo, &self.run.brief);
+        let agent = &Agent::worker(&brief.roles, item.tier);
+        let round = item.rounds.len() + 1;
+        self.say(&format!("round {round} · {}", agent.label()));
+        let place = self.furnish(item)?;
+        let (start, is_resumed, mut warnings) = self.set_the_table(item, &place, agent)?;
+        self.progress(Progress::Began(start))?;
+
+        let conventions = self.conventions()?;
+        let compose_projects = &self.run.compose_projects;
+        let circumstances = Circumstances { conventions: conventions.as_deref(), commits: agent.commits(), is_resumed, compose_projects };
+        let prompt = &prompt::worker(item, &brief.project.allow, &circumstances);
+        let duty = Duty::Work(item.commands.all().chain(&brief.project.allow).cloned().collect());
+        let before = Surroundings::of(repo)?;
+        let failure = match self.launch(Briefing { agent, duty, prompt, round, folder: &place.worktree })? {
+            Launched::Done(_) if agent.commits() => None,
+            Launched::Done(_) => place.commit_all(repo, &item.message).err().map(|error| error.to_string()),
+            Launched::Failed(why) => Some(why),
+            Launched::Interrupted(why) => return Ok(Outcome::Interrupted(why)),
+        };
+        warnings.extend(Surroundings::of(repo)?.warnings_since(&before, |name, value| self.is_kitchens_doing(name, value)));
+        Ok(Outcome::Worked { failure, warnings })
+    }
+
+    /// The item's worktree, made and set up if it is not yet.
+    fn furnish(&self, item: &Item) -> Result<Place, WorkError> {
+        let repo = &self.tools.repo;
+        let naming = self.hub.runs.naming.lock().unwrap_or_else(PoisonError::into_inner);
+        let place = item.place.clone().map_or_else(|| Place::choose(repo, &item.spec.id), Ok)?;
+        self.progress(Progress::Placed(place.clone()))?;
+        let is_new = place.make(repo, &item.base.sha)?;
+        drop(naming);
+        place.clear_locks(repo)?;
+        if !is_new && !item.is_furnished {
+            // A crash may have left it half checked out.
+            place.reset(repo, &item.base.sha)?;
+        }
+        if is_new || !item.is_furnished {
+            self.workshop().set_up(&place.worktree)?;
+        }
+        // A file that git does not ignore would count against the worker.
+        let is_ignored = |file: &Path| repo.git_in(&place.worktree).args(["check-ignore", "--"]).arg(file).run().is_ok();
+        for command in item.commands.all() {
+            compose::supply_env_files(command, &place.worktree, is_ignored)?;
+        }
+        Ok(place)
+    }
+
+    /// Brings the worktree to a state that a round can start from.
+    ///
+    /// Returns the round's first commit, whether it goes on from interrupted work, and any warnings.
+    fn set_the_table(&self, item: &Item, place: &Place, agent: &Agent) -> Result<(Sha, bool, Vec<String>), WorkError> {
+        let (repo, base) = (&self.tools.repo, &item.base.sha);
+        let interrupted_at = match &item.step {
+            Step::Work { start, .. } => start.clone(),
+            _ => None,
+        };
+        match (place.head(repo, base)?, interrupted_at) {
+            // A model can pick up where it was. A script expects to start over.
+            (_, Some(start)) if agent.kind == AgentKind::Command => place.reset(repo, &start).map(|_| (start, false, Vec::new())),
+            (Ok(_), Some(start)) => Ok((start, true, Vec::new())),
+            (Ok(head), None) => Ok((head, false, Vec::new())),
+            // No worker is allowed the commands that would mend this.
+            (Err(fault), _) => {
+                let tip = repo.tip(&place.branch)?.filter(|tip| repo.contains(tip, base).unwrap_or(false));
+                let start = tip.unwrap_or_else(|| base.clone());
+                let saved = place.reset(repo, &start)?;
+                let note = |name: String| format!("{fault}; it was put back, and what that dropped is in {name}");
+                Ok((start, false, saved.into_iter().map(note).collect()))
+            }
+        }
+    }
+
+    /// Whether a ref is an item's own branch, or was moved by a merge.
+    fn is_kitchens_doing(&self, name: &str, value: Option<&str>) -> bool {
+        let board = self.hub.runs.board.borrow();
+        let runs = board.values().filter(|run| run.brief.repo == self.run.brief.repo);
+        runs.flat_map(|run| &run.items).any(|item| {
+            let landed = match &item.step {
+                Step::Land { candidate, .. } => candidate.as_ref(),
+                _ => item.merged_as.as_ref(),
+            };
+            let is_merge = name == item.base.target.full_ref() && landed.is_some_and(|it| Some(it.as_str()) == value);
+            is_merge || item.place.as_ref().is_some_and(|place| place.branch.full_ref() == name)
+        })
+    }
+
+    pub(super) fn review(&self, item: &Item) -> Result<Outcome, WorkError> {
+        let (repo, agent) = (&self.tools.repo, &Agent::reviewer(&self.run.brief.roles));
+        let commit = item.commit.as_ref().ok_or_else(|| WorkError::CannotStart("there is no commit to review".into()))?;
+        let round = item.reviews.len() + 1;
+        self.say(&format!("review {round} · {}", agent.label()));
+        let diff = match within_diff_limit(repo.patch(&item.base.sha, commit)?) {
+            Ok(diff) => diff,
+            Err(why) => return Ok(Outcome::Reviewed(Err(why))),
+        };
+        // A model gets the commit's files alone: no history, and nothing that the worker left lying about.
+        let copy = (agent.kind != AgentKind::Command).then(|| self.desk()).transpose()?;
+        let folder = match &copy {
+            Some(copy) => repo.export(commit, copy.path()).map(|()| copy.path())?,
+            None => &place_of(item)?.worktree,
+        };
+        let prompt = &prompt::reviewer(item, self.conventions()?.as_deref(), &diff);
+        let duty = Duty::Review(Duty::schema::<Verdict>());
+        Ok(match self.launch(Briefing { agent, duty, prompt, round, folder })? {
+            Launched::Done(answer) => {
+                Outcome::Reviewed(agent.read_answer(answer.as_deref(), Verdict::validate).map_err(|error| error.to_string()))
+            }
+            Launched::Failed(why) => Outcome::Reviewed(Err(why)),
+            Launched::Interrupted(why) => Outcome::Interrupted(why),
+        })
+    }
+
+    /// The repository's CLAUDE.md: the person's own copy, else the base's. Never a worker's.
+    fn conventions(&self) -> Result<Option<String>, WorkError> {
+        let brief = &self.run.brief;
+        for file in CONVENTIONS_FILES {
+            if let Some(text) = disk::read_text_if_present(&brief.origin.join(file), CONVENTIONS_LIMIT)? {
+                return Ok(Some(text));
+            }
+        }
+        let at_base = format!("{}:{}", brief.base.sha, CONVENTIONS_FILES[0]);
+        Ok(self.tools.repo.git().args(["cat-file", "blob", &at_base]).text().ok())
+    }
+}

@@ -1,0 +1,51 @@
+//! What a run's jobs share, and what is never stored: its client's environment and its warm checkouts.
+
+use std::sync::{Arc, OnceLock};
+
+use crate::checkout::{Environment, Scratch, WorkError};
+use crate::config::{Config, Home};
+use crate::director::Run;
+use crate::git::Repo;
+use crate::model::Env;
+use crate::process::Mark;
+
+pub struct Site {
+    env: Env,
+    scratch: Arc<OnceLock<Arc<Scratch>>>,
+    tools: OnceLock<Arc<Tools>>,
+}
+
+pub(super) struct Tools {
+    /// The client's own environment, keys and all.
+    pub env: Env,
+    pub config: Config,
+    pub repo: Repo,
+    pub environment: Environment,
+    pub scratch: Arc<Scratch>,
+}
+
+impl Site {
+    pub fn new(env: &Env) -> Self {
+        Self { env: env.clone(), scratch: Arc::default(), tools: OnceLock::new() }
+    }
+
+    /// The same checkouts, for another client.
+    pub fn with_env(&self, env: &Env) -> Self {
+        Self { scratch: self.scratch.clone(), ..Self::new(env) }
+    }
+
+    pub(super) fn tools(&self, home: &Home, run: &Run) -> Result<Arc<Tools>, WorkError> {
+        if let Some(tools) = self.tools.get() {
+            return Ok(tools.clone());
+        }
+        // Without the config, there is no telling which variables hold keys that workers must not see.
+        let config = Config::load(home).map_err(|error| WorkError::CannotStart(error.to_string()))?;
+        // A client inside a pane must not pass its mark on, or closing that pane would end this run's programs.
+        let env = Mark::any(home).strip(self.env.clone());
+        let keyless = env.clone().without(config.key_variables());
+        let repo = Repo::discover(&run.brief.repo, &Mark::errand(home).apply(keyless.clone()))?;
+        let environment = Environment::new(&repo, &keyless)?;
+        let scratch = self.scratch.get_or_init(|| Scratch::new(&repo, home, run.id).into()).clone();
+        Ok(self.tools.get_or_init(|| Tools { env, config, repo, environment, scratch }.into()).clone())
+    }
+}

@@ -1,0 +1,40 @@
+//! Turning runs into reports.
+
+use std::sync::{Arc, OnceLock};
+
+use super::{Board, Hub};
+use crate::config::Config;
+use crate::director::Run;
+use crate::model::Tokens;
+use crate::model::report::Report;
+use crate::usage::Prices;
+
+pub struct Reporter {
+    hub: Arc<Hub>,
+    /// Read when first needed. Without prices, a report only lacks its estimate.
+    prices: OnceLock<Option<Prices>>,
+    seen: Board,
+}
+
+impl Reporter {
+    pub(in crate::server) fn new(hub: Arc<Hub>) -> Self {
+        Self { hub, prices: OnceLock::new(), seen: Board::new() }
+    }
+
+    pub fn report(&self, run: &Run) -> Report {
+        let home = &self.hub.home;
+        let yardstick = |model: &str, tokens: &Tokens| {
+            let prices = self.prices.get_or_init(|| Prices::load(home, &Config::load(home).ok()?).ok()).as_ref()?;
+            prices.cost(prices.yardstick(model)?, tokens)
+        };
+        run.report(home, &yardstick)
+    }
+
+    /// Reports on the runs that differ from the last board that this was given.
+    pub fn changed(&mut self, board: Board) -> Vec<Report> {
+        let is_new = |run: &&Arc<Run>| !self.seen.get(&run.id).is_some_and(|old| Arc::ptr_eq(old, run));
+        let reports = board.values().filter(is_new).map(|run| self.report(run)).collect();
+        self.seen = board;
+        reports
+    }
+}
