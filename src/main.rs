@@ -1,27 +1,27 @@
 //! kitchen runs coding agents from a terminal dashboard. `docs/architecture.md` is the map.
 
+mod agent;
 mod backup;
 mod brigade;
-mod agent;
-mod demo;
-mod init;
 mod checkout;
 mod cli;
-mod compose;
-mod director;
-mod judge;
-mod merge;
 mod client;
+mod compose;
 mod config;
 mod consent;
 mod crew;
+mod demo;
+mod director;
 mod disk;
 mod doctor;
 mod drift;
 mod git;
 mod hooks;
+mod init;
 mod install;
+mod judge;
 mod ledger;
+mod merge;
 mod model;
 mod notes;
 mod pane;

@@ -11,7 +11,8 @@ use crate::model::{Env, Tokens};
 pub const LOGIN_FIX: &str = "run `claude auth login`, or set a valid ANTHROPIC_API_KEY";
 const TURN_LIMIT: &str = "200";
 /// What a worker needs in order to commit, and to take back a change.
-const GIT_COMMANDS: [&str; 5] = ["git add *", "git commit *", "git rm *", "git mv *", "git restore *"];
+const GIT_COMMANDS: [&str; 5] =
+    ["git add *", "git commit *", "git rm *", "git mv *", "git restore *"];
 
 pub fn arguments(agent: &Agent, job: &Assignment) -> Vec<String> {
     let mut args: Vec<String> = Vec::new();
@@ -28,12 +29,29 @@ pub fn arguments(agent: &Agent, job: &Assignment) -> Vec<String> {
     match &job.duty {
         // `dontAsk` still lets Bash run what only reads, such as `git log`, which a reviewer must not.
         Duty::Plan(schema) | Duty::Review(schema) => {
-            let tools = if matches!(job.duty, Duty::Plan(_)) { "Read,Glob,Grep,Bash" } else { "Read,Glob,Grep" };
-            add(&["--permission-mode", "dontAsk", "--tools", tools, "--json-schema", &schema.to_string()]);
+            let tools = if matches!(job.duty, Duty::Plan(_)) {
+                "Read,Glob,Grep,Bash"
+            } else {
+                "Read,Glob,Grep"
+            };
+            add(&[
+                "--permission-mode",
+                "dontAsk",
+                "--tools",
+                tools,
+                "--json-schema",
+                &schema.to_string(),
+            ]);
         }
         Duty::Work(commands) => {
             add(&["--permission-mode", "acceptEdits", "--permission-prompts", "none"]);
-            add(&["--tools", "Bash,Read,Edit,Write,Glob,Grep", "--disallowedTools", "Bash(git push *)", "--allowedTools"]);
+            add(&[
+                "--tools",
+                "Bash,Read,Edit,Write,Glob,Grep",
+                "--disallowedTools",
+                "Bash(git push *)",
+                "--allowedTools",
+            ]);
             let commands = commands.iter().flat_map(|command| parts(command));
             args.extend(GIT_COMMANDS.into_iter().chain(commands).filter_map(rule));
         }
@@ -72,7 +90,12 @@ pub fn read(transcript: &mut Transcript, event: &Value) {
         ("result", _) => read_result(transcript, event),
         ("rate_limit_event", _) => read_limits(transcript, &event["rate_limit_info"]),
         ("system", "api_retry") => {
-            transcript.show_problem(&format!("{}; retry {} of {}", word(&event["error"]), event["attempt"], event["max_retries"]));
+            transcript.show_problem(&format!(
+                "{}; retry {} of {}",
+                word(&event["error"]),
+                event["attempt"],
+                event["max_retries"]
+            ));
             if event["error_status"] == 401 {
                 transcript.account.interruption = interruption("authentication_failed", "");
             }
@@ -87,7 +110,8 @@ fn read_reply(transcript: &mut Transcript, event: &Value) {
     if let Some(error) = event["error"].as_str() {
         let said = word(&message["content"][0]["text"]);
         // A limit event that came first knows the reset time.
-        transcript.account.interruption = transcript.account.interruption.take().or(interruption(error, said));
+        transcript.account.interruption =
+            transcript.account.interruption.take().or(interruption(error, said));
         return transcript.show_problem(said);
     }
     let tokens = Tokens {
@@ -96,13 +120,20 @@ fn read_reply(transcript: &mut Transcript, event: &Value) {
         cache_creation_tokens: count(&usage["cache_creation_input_tokens"]),
         cache_read_tokens: count(&usage["cache_read_input_tokens"]),
     };
-    transcript.replies.insert(word(&message["id"]).to_owned(), (word(&message["model"]).to_owned(), tokens));
+    transcript
+        .replies
+        .insert(word(&message["id"]).to_owned(), (word(&message["model"]).to_owned(), tokens));
     for block in message["content"].as_array().into_iter().flatten() {
         match word(&block["type"]) {
             "text" => transcript.show_text(word(&block["text"])),
             "tool_use" => {
-                let subject = ["command", "file_path", "pattern", "verdict"].iter().find_map(|key| block["input"][key].as_str());
-                transcript.show_action(&word(&block["name"]).replace("StructuredOutput", "Answer"), subject.unwrap_or_default());
+                let subject = ["command", "file_path", "pattern", "verdict"]
+                    .iter()
+                    .find_map(|key| block["input"][key].as_str());
+                transcript.show_action(
+                    &word(&block["name"]).replace("StructuredOutput", "Answer"),
+                    subject.unwrap_or_default(),
+                );
             }
             _ => {}
         }
@@ -128,7 +159,8 @@ fn read_result(transcript: &mut Transcript, result: &Value) {
     // The session is this launch alone, so its running totals are the launch's.
     let models = result["modelUsage"].as_object().into_iter().flatten();
     account.models = models.map(|(model, usage)| (model.clone(), model_use(usage))).collect();
-    account.answer = result.get("structured_output").filter(|answer| !answer.is_null()).map(Value::to_string);
+    account.answer =
+        result.get("structured_output").filter(|answer| !answer.is_null()).map(Value::to_string);
     if result["is_error"] != true {
         (account.interruption, account.failure) = (None, None);
         return;
@@ -136,7 +168,10 @@ fn read_result(transcript: &mut Transcript, result: &Value) {
     if result["terminal_reason"] == "budget_exhausted" {
         account.interruption = Some(Interruption::Budget);
     }
-    let reason = result["errors"][0].as_str().or(result["result"].as_str()).unwrap_or(word(&result["subtype"]));
+    let reason = result["errors"][0]
+        .as_str()
+        .or(result["result"].as_str())
+        .unwrap_or(word(&result["subtype"]));
     account.failure = Some(reason.to_owned());
 }
 
@@ -152,9 +187,14 @@ fn model_use(usage: &Value) -> ModelUse {
 
 fn read_limits(transcript: &mut Transcript, info: &Value) {
     let reset = |value: &Value| DateTime::<Utc>::from_timestamp(value["resetsAt"].as_i64()?, 0);
-    let windows = info["unifiedWindows"].as_object().into_iter().flatten().filter_map(|(name, window)| {
-        Some(PlanWindow { name: name.clone(), used: window["utilization"].as_f64()?, resets: reset(window)? })
-    });
+    let windows =
+        info["unifiedWindows"].as_object().into_iter().flatten().filter_map(|(name, window)| {
+            Some(PlanWindow {
+                name: name.clone(),
+                used: window["utilization"].as_f64()?,
+                resets: reset(window)?,
+            })
+        });
     transcript.account.windows = windows.collect();
     if info["status"] == "rejected" {
         transcript.account.interruption = Some(Interruption::Limit { resets: reset(info) });
@@ -167,8 +207,12 @@ fn interruption(error: &str, said: &str) -> Option<Interruption> {
         "rate_limit" => Some(Interruption::Limit { resets: None }),
         "server_error" | "overloaded" => Some(Interruption::Overload),
         "authentication_failed" => stop(format!("Claude's login failed; {LOGIN_FIX}")),
-        "billing_error" => stop(format!("Claude reports a billing problem ({said}); add credit to the account")),
-        "model_not_found" => stop(format!("Claude does not know the model ({said}); correct `roles` in config.toml")),
+        "billing_error" => {
+            stop(format!("Claude reports a billing problem ({said}); add credit to the account"))
+        }
+        "model_not_found" => {
+            stop(format!("Claude does not know the model ({said}); correct `roles` in config.toml"))
+        }
         _ => None,
     }
 }

@@ -10,7 +10,8 @@ use crate::disk::DiskError;
 use crate::model::Tokens;
 
 pub fn arguments(agent: &Agent, job: &Assignment) -> Result<Vec<OsString>, DiskError> {
-    let mut args: Vec<OsString> = ["exec", "--json", "-c", "approval_policy=\"never\""].map(Into::into).into();
+    let mut args: Vec<OsString> =
+        ["exec", "--json", "-c", "approval_policy=\"never\""].map(Into::into).into();
     if let Some(model) = &agent.model {
         args.extend(["-m".into(), model.into()]);
     }
@@ -20,7 +21,9 @@ pub fn arguments(agent: &Agent, job: &Assignment) -> Result<Vec<OsString>, DiskE
     match &job.duty {
         Duty::Plan(schema) | Duty::Review(schema) => {
             // A reviewer's folder has no repository, so that it cannot read the worker's commits.
-            args.extend(["-s", "read-only", "--skip-git-repo-check", "--output-schema"].map(Into::into));
+            args.extend(
+                ["-s", "read-only", "--skip-git-repo-check", "--output-schema"].map(Into::into),
+            );
             args.push(job.write("schema.json", &strict(schema.clone()).to_string())?.into());
         }
         Duty::Work(_) => args.extend(["-s", "workspace-write"].map(Into::into)),
@@ -48,9 +51,15 @@ fn strict(mut schema: Value) -> Value {
 pub fn read(transcript: &mut Transcript, event: &Value) {
     let item = &event["item"];
     match (word(&event["type"]), word(&item["type"])) {
-        ("thread.started", _) => transcript.account.conversation = event["thread_id"].as_str().map(str::to_owned),
-        ("item.started", "command_execution") => transcript.show_action("Run", word(&item["command"])),
-        ("item.completed", "command_execution") => transcript.show_output(word(&item["aggregated_output"])),
+        ("thread.started", _) => {
+            transcript.account.conversation = event["thread_id"].as_str().map(str::to_owned)
+        }
+        ("item.started", "command_execution") => {
+            transcript.show_action("Run", word(&item["command"]))
+        }
+        ("item.completed", "command_execution") => {
+            transcript.show_output(word(&item["aggregated_output"]))
+        }
         ("item.completed", "file_change") => {
             for change in item["changes"].as_array().into_iter().flatten() {
                 transcript.show_action("Edit", word(&change["path"]));
@@ -62,18 +71,21 @@ pub fn read(transcript: &mut Transcript, event: &Value) {
         }
         ("error", _) => {
             let said = word(&event["message"]);
-            transcript.account.interruption = interruption(said).filter(|why| matches!(why, Interruption::Stop { .. }));
+            transcript.account.interruption =
+                interruption(said).filter(|why| matches!(why, Interruption::Stop { .. }));
             transcript.show_problem(said);
         }
         ("turn.failed", _) => {
             let said = word(&event["error"]["message"]);
             transcript.is_complete = true;
-            (transcript.account.interruption, transcript.account.failure) = (interruption(said), Some(said.to_owned()));
+            (transcript.account.interruption, transcript.account.failure) =
+                (interruption(said), Some(said.to_owned()));
         }
         ("turn.completed", _) => {
             transcript.is_complete = true;
             transcript.account.interruption = None;
-            transcript.account.models.entry(transcript.model.clone()).or_default().tokens = tokens(&event["usage"]);
+            transcript.account.models.entry(transcript.model.clone()).or_default().tokens =
+                tokens(&event["usage"]);
         }
         _ => {}
     }
@@ -81,7 +93,8 @@ pub fn read(transcript: &mut Transcript, event: &Value) {
 
 /// Codex counts cached input inside `input_tokens`.
 fn tokens(usage: &Value) -> Tokens {
-    let (read, written) = (count(&usage["cached_input_tokens"]), count(&usage["cache_write_input_tokens"]));
+    let (read, written) =
+        (count(&usage["cached_input_tokens"]), count(&usage["cache_write_input_tokens"]));
     Tokens {
         input_tokens: count(&usage["input_tokens"]).saturating_sub(read).saturating_sub(written),
         output_tokens: count(&usage["output_tokens"]),

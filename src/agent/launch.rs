@@ -93,8 +93,14 @@ impl Agent {
                 Launch { argv, env, stdin: Some(prompt) }
             }
             AgentKind::Command => {
-                let env = env.with("KITCHEN_PROMPT_FILE", prompt).with("KITCHEN_RESULT_FILE", job.file("result.json"));
-                Launch { argv, env: env.with("KITCHEN_USAGE_FILE", job.file("usage.json")), stdin: None }
+                let env = env
+                    .with("KITCHEN_PROMPT_FILE", prompt)
+                    .with("KITCHEN_RESULT_FILE", job.file("result.json"));
+                Launch {
+                    argv,
+                    env: env.with("KITCHEN_USAGE_FILE", job.file("usage.json")),
+                    stdin: None,
+                }
             }
         })
     }
@@ -117,8 +123,19 @@ impl Agent {
             Err(error) => account.failure = Some(error.to_string()),
         }
         match document::read_if_present::<Reported>(&job.file("usage.json"), Format::Json) {
-            Ok(Some(Reported { input_tokens, output_tokens, cache_creation_tokens, cache_read_tokens, cost_usd })) => {
-                let tokens = crate::model::Tokens { input_tokens, output_tokens, cache_creation_tokens, cache_read_tokens };
+            Ok(Some(Reported {
+                input_tokens,
+                output_tokens,
+                cache_creation_tokens,
+                cache_read_tokens,
+                cost_usd,
+            })) => {
+                let tokens = crate::model::Tokens {
+                    input_tokens,
+                    output_tokens,
+                    cache_creation_tokens,
+                    cache_read_tokens,
+                };
                 let used = ModelUse { tokens, cost_usd: cost_usd.filter(|cost| *cost >= 0.0) };
                 account.models = BTreeMap::from([(self.label().to_owned(), used)]);
             }
@@ -140,7 +157,11 @@ impl Agent {
             AgentKind::Claude | AgentKind::Codex => format!("the {role}'s answer"),
         };
         let invalid = |problem| ConfigError::Invalid { file: file.clone(), problem };
-        let answer = document::parse(answer.ok_or_else(|| invalid("it gave none".into()))?, Format::Json, &file)?;
+        let answer = document::parse(
+            answer.ok_or_else(|| invalid("it gave none".into()))?,
+            Format::Json,
+            &file,
+        )?;
         validate(&answer).map_err(invalid)?;
         Ok(answer)
     }

@@ -24,12 +24,16 @@ const LOGIN_CHECK_LIMIT: Duration = Duration::from_secs(20);
 /// Why an agent could not do its job, when the work is not to blame.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Interruption {
-    Limit { resets: Option<DateTime<Utc>> },
+    Limit {
+        resets: Option<DateTime<Utc>>,
+    },
     Overload,
     /// It spent all that it was allowed.
     Budget,
     /// Waiting will not help.
-    Stop { fix: String },
+    Stop {
+        fix: String,
+    },
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -65,10 +69,16 @@ impl Agent {
     pub fn worker(roles: &Roles, tier: Tier) -> Self {
         match tier {
             Tier::Haiku => Self::new(Role::Mechanical, &roles.mechanical, "haiku", None),
-            Tier::Sonnet => Self::new(Role::Builder, &roles.builder, "sonnet", Some(Effort::Medium)),
+            Tier::Sonnet => {
+                Self::new(Role::Builder, &roles.builder, "sonnet", Some(Effort::Medium))
+            }
             // The builder's agent, on the planner's model where that agent can run it.
             Tier::Opus => {
-                let model = roles.planner.model.clone().filter(|_| roles.planner.agent == roles.builder.agent);
+                let model = roles
+                    .planner
+                    .model
+                    .clone()
+                    .filter(|_| roles.planner.agent == roles.builder.agent);
                 let settings = RoleSettings { model, effort: None, ..roles.builder.clone() };
                 Self::new(Role::Builder, &settings, "opus", Some(Effort::High))
             }
@@ -84,7 +94,13 @@ impl Agent {
             (AgentKind::Codex, []) => vec!["codex".to_owned()],
             (_, given) => given.to_vec(),
         };
-        Self { role, kind, model, effort: settings.effort.or(effort).filter(|_| !is_haiku), command }
+        Self {
+            role,
+            kind,
+            model,
+            effort: settings.effort.or(effort).filter(|_| !is_haiku),
+            command,
+        }
     }
 
     /// Codex's sandbox keeps it out of a linked worktree's git folder, so kitchen commits for it.
@@ -100,7 +116,9 @@ impl Agent {
     /// Checks that each of `agents` can be started from `folder`, and is logged in where that can be told.
     pub fn check_ready(agents: &[Self], folder: &Path, env: &Env) -> Result<(), NotReady> {
         for (index, agent) in agents.iter().enumerate() {
-            let is_repeat = agents[..index].iter().any(|it| (it.kind, &it.command) == (agent.kind, &agent.command));
+            let is_repeat = agents[..index]
+                .iter()
+                .any(|it| (it.kind, &it.command) == (agent.kind, &agent.command));
             if !is_repeat {
                 agent.check(folder, env)?;
             }
@@ -109,7 +127,8 @@ impl Agent {
     }
 
     fn check(&self, folder: &Path, env: &Env) -> Result<(), NotReady> {
-        let (program, launcher_args) = self.command.split_first().ok_or(NotReady::NoCommand(self.role))?;
+        let (program, launcher_args) =
+            self.command.split_first().ok_or(NotReady::NoCommand(self.role))?;
         let Some(path) = process::find_program(program, folder, env) else {
             let fix = match self.kind {
                 AgentKind::Claude => "install it with `npm install -g @anthropic-ai/claude-code`, or try `kitchen demo`".into(),
@@ -122,9 +141,18 @@ impl Agent {
             return Ok(());
         }
         let mut status = process::command(path, folder, env);
-        let answer = process::output(status.args(launcher_args).args(["auth", "status"]), &[], LOGIN_CHECK_LIMIT);
+        let answer = process::output(
+            status.args(launcher_args).args(["auth", "status"]),
+            &[],
+            LOGIN_CHECK_LIMIT,
+        );
         // Only a plain no stops the run. If the answer is unclear, the first launch will tell.
-        let answer = answer.ok().and_then(|it| serde_json::from_slice::<serde_json::Value>(&it.stdout).ok());
-        if answer.is_some_and(|answer| answer["loggedIn"] == false) { Err(NotReady::LoggedOut) } else { Ok(()) }
+        let answer =
+            answer.ok().and_then(|it| serde_json::from_slice::<serde_json::Value>(&it.stdout).ok());
+        if answer.is_some_and(|answer| answer["loggedIn"] == false) {
+            Err(NotReady::LoggedOut)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -87,7 +87,11 @@ impl Transcript {
     pub(super) fn show_action(&mut self, verb: &str, subject: &str) {
         let subject = subject.replace(&format!("{}/", self.folder.display()), "");
         let subject = text::one_line(&subject);
-        self.shown += &format!("\x1b[1;36m{}\x1b[0m {}\n", text::one_line(verb), text::fit(&subject, SHOWN_COLUMNS));
+        self.shown += &format!(
+            "\x1b[1;36m{}\x1b[0m {}\n",
+            text::one_line(verb),
+            text::fit(&subject, SHOWN_COLUMNS)
+        );
     }
 
     pub(super) fn show_output(&mut self, output: &str) {
@@ -100,7 +104,10 @@ impl Transcript {
 
     fn show_lines(&mut self, style: &str, lines: &str) {
         for line in text::last_lines(lines, SHOWN_LINES).lines() {
-            self.shown += &format!("  \x1b[{style}m{}\x1b[0m\n", text::fit(&text::printable(line), SHOWN_COLUMNS));
+            self.shown += &format!(
+                "  \x1b[{style}m{}\x1b[0m\n",
+                text::fit(&text::printable(line), SHOWN_COLUMNS)
+            );
         }
     }
 }

@@ -41,7 +41,11 @@ pub struct Workshop<'a> {
 impl<'a> Workshop<'a> {
     /// A checkout of `commit`, set up and as warm as can be had.
     pub fn bench(self, commit: &Sha) -> Result<Bench<'a>, WorkError> {
-        let mut bench = Bench { workshop: self, slot: self.scratch.take(self.repo, commit)?, is_reusable: true };
+        let mut bench = Bench {
+            workshop: self,
+            slot: self.scratch.take(self.repo, commit)?,
+            is_reusable: true,
+        };
         bench.switch_to(commit)?;
         Ok(bench)
     }
@@ -49,7 +53,8 @@ impl<'a> Workshop<'a> {
     /// A checkout of `commit` for an agent to read. No command runs there, before or after.
     pub fn reading_room(self, commit: &Sha) -> Result<Bench<'a>, WorkError> {
         let workshop = Self { setup: None, ..self };
-        let mut bench = Bench { workshop, slot: self.scratch.fresh(self.repo, commit)?, is_reusable: false };
+        let mut bench =
+            Bench { workshop, slot: self.scratch.fresh(self.repo, commit)?, is_reusable: false };
         bench.switch_to(commit)?;
         Ok(bench)
     }
@@ -95,9 +100,15 @@ impl Bench<'_> {
         let exit = self.workshop.shell.run(command, self.path())?;
         self.workshop.repo.checkout_at(self.path())?;
         let git = self.workshop.repo.git_in(self.path()).setting("core.fsmonitor=false");
-        let git = git.setting("diff.autoRefreshIndex=true").args(["diff", "--name-only", "-z", "--no-renames"]);
+        let git = git.setting("diff.autoRefreshIndex=true").args([
+            "diff",
+            "--name-only",
+            "-z",
+            "--no-renames",
+        ]);
         let listing = git.args(["--ignore-submodules=all", commit.as_str(), "--"]).bytes()?;
-        let changed: Vec<String> = fields(&listing).map(|path| String::from_utf8_lossy(path).into_owned()).collect();
+        let changed: Vec<String> =
+            fields(&listing).map(|path| String::from_utf8_lossy(path).into_owned()).collect();
         if !changed.is_empty() {
             self.check_out(&commit)?;
         }
@@ -109,7 +120,8 @@ impl Bench<'_> {
         let repo = self.workshop.repo;
         repo.checkout_at(self.path())?;
         let git = repo.git_in(self.path()).without_hooks().setting("core.sparseCheckout=false");
-        let git = git.args(["checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules"]);
+        let git =
+            git.args(["checkout", "--quiet", "--force", "--detach", "--no-recurse-submodules"]);
         git.arg(commit.as_str()).run()?;
         self.slot.commit = Some(commit.clone());
         Ok(())
@@ -119,11 +131,15 @@ impl Bench<'_> {
         let setup = self.workshop.setup.unwrap_or_default();
         for change in self.workshop.repo.changes(before, after)? {
             let name = change.path.file_name().unwrap_or_default().to_string_lossy();
-            let feeds_setup = MANIFESTS.contains(&&*name) || setup.contains(&*name) || change.new_mode == "160000";
+            let feeds_setup = MANIFESTS.contains(&&*name)
+                || setup.contains(&*name)
+                || change.new_mode == "160000";
             self.slot.is_set_up &= !feeds_setup;
             // Python trusts cached bytecode while the source keeps its size and its second of writing.
             let cache = self.path().join(&change.path).with_file_name("__pycache__");
-            if name.ends_with(".py") && cache.canonicalize().is_ok_and(|real| real.starts_with(self.path())) {
+            if name.ends_with(".py")
+                && cache.canonicalize().is_ok_and(|real| real.starts_with(self.path()))
+            {
                 let _ = fs::remove_dir_all(cache);
             }
         }

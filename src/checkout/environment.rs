@@ -28,7 +28,9 @@ impl Ports {
         let start = usize::from(u16::from_be_bytes([digest[0], digest[1]]));
         let is_free = |range: &usize| holders.get(range).is_none_or(|holder| !holder.exists());
         let own = holders.iter().find(|(_, holder)| *holder == checkout).map(|(range, _)| *range);
-        let range = own.or_else(|| (start..start + RANGES).map(|it| it % RANGES).find(is_free)).unwrap_or(start % RANGES);
+        let range = own
+            .or_else(|| (start..start + RANGES).map(|it| it % RANGES).find(is_free))
+            .unwrap_or(start % RANGES);
         holders.insert(range, checkout.to_owned());
         FIRST_PORT + range as u16 * PORTS_EACH
     }
@@ -36,7 +38,9 @@ impl Ports {
 
 /// A Docker Compose project name that only this checkout has.
 pub fn compose_project(checkout: &Path) -> String {
-    digest(checkout)[..5].iter().fold("kitchen-".to_owned(), |name, byte| name + &format!("{byte:02x}"))
+    digest(checkout)[..5]
+        .iter()
+        .fold("kitchen-".to_owned(), |name, byte| name + &format!("{byte:02x}"))
 }
 
 fn digest(checkout: &Path) -> Vec<u8> {
@@ -58,7 +62,8 @@ impl Environment {
             .with("GIT_PAGER", "cat")
             .with("PAGER", "cat");
         let listing = repo.git().args(["config", "--list", "-z"]).bytes()?;
-        let settings: Vec<String> = fields(&listing).map(|entry| String::from_utf8_lossy(entry).into_owned()).collect();
+        let settings: Vec<String> =
+            fields(&listing).map(|entry| String::from_utf8_lossy(entry).into_owned()).collect();
         let settings = || settings.iter().filter_map(|entry| entry.split_once('\n'));
         for (key, stand_in) in [("user.name", "kitchen"), ("user.email", "kitchen@localhost")] {
             if settings().all(|(name, _)| name != key) {
@@ -88,14 +93,19 @@ impl Environment {
 
     /// No push at all goes through. Its commits never land, so they need no signature.
     pub fn for_agent(&self, checkout: &Path, ports: &Ports) -> Env {
-        let env = with_git_setting(self.for_command(checkout, ports), &format!("{NO_PUSH}.pushInsteadOf"), "");
+        let env = with_git_setting(
+            self.for_command(checkout, ports),
+            &format!("{NO_PUSH}.pushInsteadOf"),
+            "",
+        );
         with_git_setting(env, "commit.gpgSign", "false")
     }
 }
 
 /// Adds to the git config that the environment carries, keeping what is there.
 fn with_git_setting(env: Env, key: &str, value: &str) -> Env {
-    let count: usize = env.text("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or(0);
+    let count: usize =
+        env.text("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or(0);
     env.with(format!("GIT_CONFIG_KEY_{count}"), key)
         .with(format!("GIT_CONFIG_VALUE_{count}"), value)
         .with("GIT_CONFIG_COUNT", (count + 1).to_string())

@@ -26,8 +26,10 @@ impl Place {
             let branch = Branch::new(format!("wf{separator}{name}"));
             let worktree = repo.root().with_file_name(format!("{}-wf-{name}", repo.name()));
             // The pattern also matches branches below this one, which would block it.
-            let clashes = || repo.git().args(["for-each-ref", "--count=1", &branch.full_ref()]).bytes();
-            let is_free = worktree.symlink_metadata().is_err() && repo.registered_at(&worktree).is_none();
+            let clashes =
+                || repo.git().args(["for-each-ref", "--count=1", &branch.full_ref()]).bytes();
+            let is_free =
+                worktree.symlink_metadata().is_err() && repo.registered_at(&worktree).is_none();
             if is_free && clashes()?.is_empty() {
                 return Ok(Self { branch, worktree });
             }
@@ -65,7 +67,9 @@ impl Place {
     pub fn uncommitted(&self, repo: &Repo) -> Result<Vec<String>, GitError> {
         let git = repo.git_in(&self.worktree).args(["status", "--porcelain", "-z", "--no-renames"]);
         let listing = git.args(["--untracked-files=all", "--ignore-submodules=none"]).bytes()?;
-        Ok(fields(&listing).map(|entry| String::from_utf8_lossy(entry.get(3..).unwrap_or(entry)).into_owned()).collect())
+        Ok(fields(&listing)
+            .map(|entry| String::from_utf8_lossy(entry.get(3..).unwrap_or(entry)).into_owned())
+            .collect())
     }
 
     /// Puts it back on its branch, at `commit`, with nothing else in it but ignored files.
@@ -74,9 +78,13 @@ impl Place {
     pub fn reset(&self, repo: &Repo, commit: &Sha) -> Result<Vec<String>, WorkError> {
         let checkout = repo.checkout_at(&self.worktree)?;
         let status = checkout.status()?;
-        let files = (!status.dirty.is_empty()).then(|| checkout.save(status.head.as_ref())).transpose()?;
+        let files =
+            (!status.dirty.is_empty()).then(|| checkout.save(status.head.as_ref())).transpose()?;
         let mut saved = Vec::new();
-        for work in [files.map(|it| it.files).or(status.head), repo.tip(&self.branch)?].into_iter().flatten() {
+        for work in [files.map(|it| it.files).or(status.head), repo.tip(&self.branch)?]
+            .into_iter()
+            .flatten()
+        {
             let folder = self.branch.as_str().replace('/', "-");
             let name = format!("refs/kitchen/rescue/{folder}-{}", work.short());
             if !repo.contains(commit, &work)? && repo.resolve(&name)?.is_none() {
@@ -85,7 +93,17 @@ impl Place {
             }
         }
         let git = || repo.git_in(&self.worktree).without_hooks();
-        git().args(["checkout", "--quiet", "--force", "--no-track", "-B", self.branch.as_str(), commit.as_str()]).run()?;
+        git()
+            .args([
+                "checkout",
+                "--quiet",
+                "--force",
+                "--no-track",
+                "-B",
+                self.branch.as_str(),
+                commit.as_str(),
+            ])
+            .run()?;
         git().args(["clean", "--quiet", "--force", "-d"]).run()?;
         Ok(saved)
     }

@@ -113,7 +113,8 @@ impl Scratch {
         register(repo, &slot.path, commit)?;
         for entry in fs::read_dir(&self.parking).at("list", &self.parking)?.flatten() {
             if entry.file_name() != ".git" {
-                fs::rename(entry.path(), slot.path.join(entry.file_name())).at("move", &entry.path())?;
+                fs::rename(entry.path(), slot.path.join(entry.file_name()))
+                    .at("move", &entry.path())?;
             }
         }
         remove_folder(&self.parking)?;

@@ -51,7 +51,9 @@ impl fmt::Display for Ending {
         match self {
             Self::Code(code) => write!(f, "exited with {code}"),
             Self::Signal(signal) => write!(f, "was killed by signal {signal}"),
-            Self::TimedOut(limit) => write!(f, "passed its time limit of {}", humantime::format_duration(*limit)),
+            Self::TimedOut(limit) => {
+                write!(f, "passed its time limit of {}", humantime::format_duration(*limit))
+            }
         }
     }
 }
@@ -67,7 +69,8 @@ impl Exit {
     /// How `what` ended and the last of its output, for a person or a worker.
     pub fn describe(&self, what: &str) -> String {
         let lines = text::last_lines(&self.output, SHOWN_LINES).lines();
-        let output: String = lines.map(|line| format!("\n{}", text::fit(line, SHOWN_COLUMNS))).collect();
+        let output: String =
+            lines.map(|line| format!("\n{}", text::fit(line, SHOWN_COLUMNS))).collect();
         format!("`{what}` {}{output}", self.ending)
     }
 }

@@ -39,7 +39,16 @@ struct Listed {
 
 impl From<Card> for Listed {
     fn from(Card { id, raised, question }: Card) -> Self {
-        Self { id, raised, kind: question.kind, item: question.item, title: question.title, run: question.run, repo: question.repo, text: None }
+        Self {
+            id,
+            raised,
+            kind: question.kind,
+            item: question.item,
+            title: question.title,
+            run: question.run,
+            repo: question.repo,
+            text: None,
+        }
     }
 }
 
@@ -47,13 +56,15 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     let session = Session::open(context)?;
     let cards: Vec<Card> = session.call(Request::Cards)?;
     let Some(id) = args.id else {
-        return context.print(&cards.into_iter().map(Listed::from).collect::<Vec<_>>(), |cards| table(cards));
+        return context
+            .print(&cards.into_iter().map(Listed::from).collect::<Vec<_>>(), |cards| table(cards));
     };
     let card = cards.into_iter().find(|card| card.id == id);
     let card = card.ok_or_else(|| Failure::refused(format!("card {id} is not waiting")))?;
     let mut text = card_text::describe(&card);
     if let (true, Some(run), Some(item)) = (args.diff, card.question.run, &card.question.item) {
-        let diff: String = session.call(Request::Runs(runs::Request::Diff { run, item: item.parse()? }))?;
+        let diff: String =
+            session.call(Request::Runs(runs::Request::Diff { run, item: item.parse()? }))?;
         text = format!("{text}\n\n{}", diff.trim_end());
     }
     context.print(&Listed { text: Some(text.clone()), ..card.into() }, |_| text)
@@ -75,5 +86,7 @@ fn table(cards: &[Listed]) -> String {
         ]
     });
     let table = output::table(&[">id", "kind", "repo", "item", ">age", "about"], rows);
-    format!("{table}\n\n`kitchen approvals ID` shows a card; `kitchen approve ID` and `kitchen reject ID` answer it.")
+    format!(
+        "{table}\n\n`kitchen approvals ID` shows a card; `kitchen approve ID` and `kitchen reject ID` answer it."
+    )
 }

@@ -20,7 +20,12 @@ impl Sheet {
 
 pub fn describe(card: &Card) -> String {
     let question = &card.question;
-    let mut sheet = Sheet(vec![format!("Card {}, {}: {}", card.id, question.kind.name(), text::one_line(&question.title))]);
+    let mut sheet = Sheet(vec![format!(
+        "Card {}, {}: {}",
+        card.id,
+        question.kind.name(),
+        text::one_line(&question.title)
+    )]);
     match &question.body {
         Body::Plan(plan) => describe_plan(&mut sheet, plan),
         Body::Merge(merge) => describe_merge(&mut sheet, merge),
@@ -35,16 +40,26 @@ pub fn describe(card: &Card) -> String {
 }
 
 fn describe_plan(sheet: &mut Sheet, plan: &PlanCard) {
-    sheet.row("Base", format!("{} at {}; merges land on {}", plan.base, plan.base_sha.short(), plan.target));
+    sheet.row(
+        "Base",
+        format!("{} at {}; merges land on {}", plan.base, plan.base_sha.short(), plan.target),
+    );
     sheet.rows("Setup", &plan.setup);
     sheet.rows("May run", &plan.allow);
-    sheet.rows("Cost", plan.likely_cost_usd.map(|cost| format!("about {}, estimated from earlier runs here", text::dollars(cost))));
+    sheet.rows(
+        "Cost",
+        plan.likely_cost_usd
+            .map(|cost| format!("about {}, estimated from earlier runs here", text::dollars(cost))),
+    );
     sheet.rows("Warning", &plan.warnings);
     sheet.rows("Kept back", &plan.opus_keep);
     for planned in &plan.items {
         let item = &planned.item;
         sheet.0.push(format!("\n{} ({})", item.id, item.tier.name()));
-        sheet.rows("Deferred", planned.deferred.iter().map(|(reason, detail)| format!("{reason}: {detail}")));
+        sheet.rows(
+            "Deferred",
+            planned.deferred.iter().map(|(reason, detail)| format!("{reason}: {detail}")),
+        );
         sheet.row("Do", item.instructions.trim());
         sheet.row("Files", item.files.join(", "));
         sheet.rows("Tests", (!item.test_files.is_empty()).then(|| item.test_files.join(", ")));
@@ -56,20 +71,31 @@ fn describe_plan(sheet: &mut Sheet, plan: &PlanCard) {
 }
 
 fn describe_merge(sheet: &mut Sheet, merge: &MergeCard) {
-    sheet.row("Approving", format!("{}, then remove {} and its worktree", merge.action, merge.branch));
+    sheet.row(
+        "Approving",
+        format!("{}, then remove {} and its worktree", merge.action, merge.branch),
+    );
     sheet.rows("Last try", &merge.setback);
     sheet.row("Commit", format!("{} on {}", merge.commit.short(), merge.base_sha.short()));
     let then = if merge.accept_cmd.is_some() { "green at base, " } else { "" };
     sheet.rows("Check", merge.checks.iter().map(|check| format!("{check}  ({then}green now)")));
-    sheet.rows("Accept", merge.accept_cmd.iter().map(|accept| format!("{accept}  (red at base, green now)")));
-    sheet.rows("Tests", merge.tests_fail_alone.then_some("they fail without the rest of the change"));
+    sheet.rows(
+        "Accept",
+        merge.accept_cmd.iter().map(|accept| format!("{accept}  (red at base, green now)")),
+    );
+    sheet.rows(
+        "Tests",
+        merge.tests_fail_alone.then_some("they fail without the rest of the change"),
+    );
     sheet.row("Scope", merge.scope.join(", "));
     for file in &merge.files {
-        let lines = file.lines.map(|(added, removed)| format!(" +{added} -{removed}")).unwrap_or_default();
+        let lines =
+            file.lines.map(|(added, removed)| format!(" +{added} -{removed}")).unwrap_or_default();
         let flag = file.flag.as_ref().map(|flag| format!("  ! {flag}")).unwrap_or_default();
         sheet.row("File", format!("{} ({}{lines}){flag}", file.path, file.change));
     }
-    let (rounds, reviews) = (text::plural(merge.rounds.len(), "round"), text::plural(merge.reviews.len(), "review"));
+    let (rounds, reviews) =
+        (text::plural(merge.rounds.len(), "round"), text::plural(merge.reviews.len(), "review"));
     sheet.row("Review", format!("pass, after {rounds} and {reviews}"));
     sheet.row("Cost", merge.spend);
     sheet.rows("Warning", &merge.warnings);

@@ -23,7 +23,8 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     if !args.headless {
-        dashboard::require_terminal(context).map_err(|it| it.hint("`kitchen demo --headless` needs none"))?;
+        dashboard::require_terminal(context)
+            .map_err(|it| it.hint("`kitchen demo --headless` needs none"))?;
     }
     let demo = Demo::lay_out(&context.env, u32::from(!args.headless))?;
     let shown = if args.headless { headless(&demo, context) } else { on_screen(&demo) };
@@ -36,7 +37,12 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
 fn on_screen(demo: &Demo) -> Result<(), Failure> {
     unless_interrupted(start(demo, false))?;
     let banner = Some(demo::NOTICE.to_owned());
-    Ok(ui::run(Launch { home: demo.home.clone(), env: demo.env.clone(), folder: demo.repo.clone(), banner })?)
+    Ok(ui::run(Launch {
+        home: demo.home.clone(),
+        env: demo.env.clone(),
+        folder: demo.repo.clone(),
+        banner,
+    })?)
 }
 
 fn headless(demo: &Demo, context: &Context) -> Result<(), Failure> {

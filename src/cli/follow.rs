@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::session::{self, Session};
-use crate::ui::editor;
 use super::{Context, Failure, card_text, output, story};
 use crate::model::card::{Answer, Answered, Body, Card, CardKind};
 use crate::model::report::Report;
 use crate::model::{CardId, ItemId, RunId};
 use crate::protocol::{Event, Request, runs};
+use crate::ui::editor;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Answering {
@@ -18,7 +18,12 @@ pub enum Answering {
 }
 
 /// Waits until the run has ended or cannot go on, and returns its report.
-pub fn to_rest(session: &mut Session, context: &Context, run: RunId, answering: Answering) -> Result<Report, Failure> {
+pub fn to_rest(
+    session: &mut Session,
+    context: &Context,
+    run: RunId,
+    answering: Answering,
+) -> Result<Report, Failure> {
     let mut report: Report = session.call(Request::Runs(runs::Request::Report(run)))?;
     let mut progress = Progress::default();
     let mut seen: BTreeSet<CardId> = BTreeSet::new();
@@ -26,10 +31,15 @@ pub fn to_rest(session: &mut Session, context: &Context, run: RunId, answering: 
     while !report.is_at_rest() {
         progress.show(&report);
         match session.next_event()? {
-            Event::Runs(changed) => report = changed.into_iter().find(|it| it.run == run).unwrap_or(report),
+            Event::Runs(changed) => {
+                report = changed.into_iter().find(|it| it.run == run).unwrap_or(report)
+            }
             Event::Cards(cards) => {
-                let holds_it_up = |card: &&Card| matches!(card.question.kind, CardKind::Plan | CardKind::Budget);
-                for card in cards.iter().filter(|card| card.question.run == Some(run)).filter(holds_it_up) {
+                let holds_it_up =
+                    |card: &&Card| matches!(card.question.kind, CardKind::Plan | CardKind::Budget);
+                for card in
+                    cards.iter().filter(|card| card.question.run == Some(run)).filter(holds_it_up)
+                {
                     if seen.insert(card.id) {
                         present(session, context, card, answering)?;
                     }
@@ -48,9 +58,14 @@ struct Progress(BTreeMap<Option<ItemId>, String>);
 
 impl Progress {
     fn show(&mut self, report: &Report) {
-        let state = report.hold.as_ref().map_or_else(|| report.status.words().1.to_owned(), ToString::to_string);
+        let state = report
+            .hold
+            .as_ref()
+            .map_or_else(|| report.status.words().1.to_owned(), ToString::to_string);
         self.say(None, format!("run {}: {state}", report.run));
-        for item in report.items.iter().filter(|item| item.branch.is_some() || item.status.is_final()) {
+        for item in
+            report.items.iter().filter(|item| item.branch.is_some() || item.status.is_final())
+        {
             self.say(Some(item.id.clone()), format!("  {}: {}", item.id, story::standing(item)));
         }
     }
@@ -62,17 +77,26 @@ impl Progress {
     }
 }
 
-fn present(session: &Session, context: &Context, card: &Card, answering: Answering) -> Result<(), Failure> {
+fn present(
+    session: &Session,
+    context: &Context,
+    card: &Card,
+    answering: Answering,
+) -> Result<(), Failure> {
     let id = card.id;
     output::note(format!("\n{}\n", card_text::describe(card)));
     if answering == Answering::Elsewhere {
-        output::note(format!("Waiting for card {id}: answer it in the dashboard, or with `kitchen approve {id}` or `kitchen reject {id}`."));
+        output::note(format!(
+            "Waiting for card {id}: answer it in the dashboard, or with `kitchen approve {id}` or `kitchen reject {id}`."
+        ));
         return Ok(());
     }
     let mut draft = None;
     loop {
         let answer = ask(context, card, &mut draft)?;
-        let Err(refusal) = session.call::<Answered>(Request::Answer { card: id, answer }) else { return Ok(()) };
+        let Err(refusal) = session.call::<Answered>(Request::Answer { card: id, answer }) else {
+            return Ok(());
+        };
         refusal.report();
         if session.call::<Vec<Card>>(Request::Cards)?.iter().all(|waiting| waiting.id != id) {
             return Ok(());
@@ -86,9 +110,13 @@ fn ask(context: &Context, card: &Card, draft: &mut Option<String>) -> Result<Ans
         return Ok(if output::confirm("Go on?")? { Answer::Approve } else { Answer::Decline });
     };
     loop {
-        let typed = output::ask("Run this plan? [y]es, [n]o, [e]dit, [d]rop ITEM, [r]eturn it with a note:")?;
+        let typed = output::ask(
+            "Run this plan? [y]es, [n]o, [e]dit, [d]rop ITEM, [r]eturn it with a note:",
+        )?;
         let (key, rest) = typed.split_once(' ').unwrap_or((&typed, ""));
-        let given = |question| if rest.is_empty() { output::ask(question) } else { Ok(rest.trim().to_owned()) };
+        let given = |question| {
+            if rest.is_empty() { output::ask(question) } else { Ok(rest.trim().to_owned()) }
+        };
         match key.to_lowercase().as_str() {
             "y" | "yes" => return Ok(Answer::Approve),
             "n" | "no" => return Ok(Answer::Decline),
@@ -98,8 +126,10 @@ fn ask(context: &Context, card: &Card, draft: &mut Option<String>) -> Result<Ans
                 Err(error) => output::note(error),
             },
             "e" | "edit" => {
-                let text = draft.take().map_or_else(|| serde_json::to_string_pretty(&plan.plan()), Ok)?;
-                let edited = session::runtime()?.block_on(editor::edit(&context.env, "plan.json", &text))?;
+                let text =
+                    draft.take().map_or_else(|| serde_json::to_string_pretty(&plan.plan()), Ok)?;
+                let edited =
+                    session::runtime()?.block_on(editor::edit(&context.env, "plan.json", &text))?;
                 return Ok(Answer::EditPlan(draft.insert(edited).clone()));
             }
             _ => {}

@@ -28,7 +28,9 @@ const NO_RUN: RunId = RunId(0);
 ///
 /// Writes .claude/director.json here, and the repository's class to your config.toml.
 #[derive(Debug, Default, clap::Args)]
-#[command(after_help = "Examples:\n  kitchen init\n  kitchen init --yes --class private --check \"sh test.sh\"")]
+#[command(
+    after_help = "Examples:\n  kitchen init\n  kitchen init --yes --class private --check \"sh test.sh\""
+)]
 pub struct Args {
     /// Use this check instead of the proposed ones; can be repeated
     #[arg(long = "check", value_name = "COMMAND")]
@@ -53,8 +55,14 @@ pub struct Args {
 /// Offers to set up the repository around the current folder, if it needs that.
 pub fn offer(context: &Context) -> Result<(), Failure> {
     let Ok(repo) = context.repo() else { return Ok(()) };
-    let is_set_up = [repo.here(), repo.root()].iter().any(|checkout| checkout.join(project::FILE).exists());
-    if is_set_up || !output::confirm(&format!("{} is not set up for runs yet. Run `kitchen init` now?", repo.name()))? {
+    let is_set_up =
+        [repo.here(), repo.root()].iter().any(|checkout| checkout.join(project::FILE).exists());
+    if is_set_up
+        || !output::confirm(&format!(
+            "{} is not set up for runs yet. Run `kitchen init` now?",
+            repo.name()
+        ))?
+    {
         return Ok(());
     }
     run(Args::default(), context)
@@ -64,25 +72,44 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     let (repo, config) = (context.repo()?, context.config()?);
     let file = repo.here().join(project::FILE);
     if file.exists() && !args.force {
-        return Err(Failure::refused(format!("{} exists already", file.display())).hint("edit it, or replace it with --force"));
+        return Err(Failure::refused(format!("{} exists already", file.display()))
+            .hint("edit it, or replace it with --force"));
     }
     let mut warnings = Vec::new();
-    let base = Base::find(&repo, None, &mut warnings).map_err(Failure::usage)?.on_local_target(&repo, &mut warnings)?;
+    let base = Base::find(&repo, None, &mut warnings)
+        .map_err(Failure::usage)?
+        .on_local_target(&repo, &mut warnings)?;
     let roles = &config.roles;
-    let agents = [Agent::planner(roles), Agent::worker(roles, Tier::Haiku), Agent::worker(roles, Tier::Sonnet), Agent::reviewer(roles)];
-    warnings.extend(Agent::check_ready(&agents, repo.here(), &context.env).err().map(|it| format!("no run can start yet: {it}")));
+    let agents = [
+        Agent::planner(roles),
+        Agent::worker(roles, Tier::Haiku),
+        Agent::worker(roles, Tier::Sonnet),
+        Agent::reviewer(roles),
+    ];
+    warnings.extend(
+        Agent::check_ready(&agents, repo.here(), &context.env)
+            .err()
+            .map(|it| format!("no run can start yet: {it}")),
+    );
     warnings.iter().for_each(|warning| output::note(format!("warning: {warning}")));
 
     let mut project = proposal(&args, &repo)?;
     output::note(describe(&project));
-    if !args.yes && !output::confirm(&format!("Run these on a scratch checkout of {}?", base.name)).map_err(needs_yes)? {
-        return Err(Failure::refused("nothing was run or written").hint("name your own with --check and --setup"));
+    if !args.yes
+        && !output::confirm(&format!("Run these on a scratch checkout of {}?", base.name))
+            .map_err(needs_yes)?
+    {
+        return Err(Failure::refused("nothing was run or written")
+            .hint("name your own with --check and --setup"));
     }
     prove(&mut project, &repo, &base.sha, &config, context)?;
     let class = classify(&args, &repo, &config, context)?;
     disk::write_atomic(&file, serde_json::to_string_pretty(&project)? + "\n")?;
     context.print(&json!({ "path": file, "class": class, "config": project }), |_| {
-        format!("Wrote {}. Open `kitchen` and press g, or try `kitchen run \"your goal\"`.", context.home.abbreviate(&file))
+        format!(
+            "Wrote {}. Open `kitchen` and press g, or try `kitchen run \"your goal\"`.",
+            context.home.abbreviate(&file)
+        )
     })
 }
 
@@ -98,13 +125,16 @@ fn proposal(args: &Args, repo: &Repo) -> Result<Project, Failure> {
     }
     own.retain(|check| !check.trim().is_empty());
     if !own.is_empty() {
-        let name = |number| if number == 1 { "CHECK_SUITE".to_owned() } else { format!("CHECK_{number}") };
+        let name =
+            |number| if number == 1 { "CHECK_SUITE".to_owned() } else { format!("CHECK_{number}") };
         project.checks = (1..).map(name).zip(own).collect();
     }
     project.setup = args.setup.clone().or(project.setup);
     if project.checks.is_empty() {
         let hint = "name the command that runs your tests: kitchen init --check \"sh test.sh\"";
-        return Err(Failure::refused("no Cargo, npm, pytest, Go or Make test suite was found").hint(hint));
+        return Err(
+            Failure::refused("no Cargo, npm, pytest, Go or Make test suite was found").hint(hint)
+        );
     }
     Ok(project)
 }
@@ -112,11 +142,18 @@ fn proposal(args: &Args, repo: &Repo) -> Result<Project, Failure> {
 fn describe(project: &Project) -> String {
     let setup = project.setup.iter().map(|setup| vec!["setup".to_owned(), setup.clone()]);
     let checks = project.checks.iter().map(|(name, command)| vec![name.clone(), command.clone()]);
-    let allow = project.allow.iter().map(|pattern| vec!["workers may run".to_owned(), pattern.clone()]);
+    let allow =
+        project.allow.iter().map(|pattern| vec!["workers may run".to_owned(), pattern.clone()]);
     output::table(&["proposed", "command"], setup.chain(checks).chain(allow))
 }
 
-fn prove(project: &mut Project, repo: &Repo, base: &Sha, config: &Config, context: &Context) -> Result<(), Failure> {
+fn prove(
+    project: &mut Project,
+    repo: &Repo,
+    base: &Sha,
+    config: &Config,
+    context: &Context,
+) -> Result<(), Failure> {
     let shell = &Foreground {
         context,
         environment: Environment::new(repo, &context.env.clone().without(config.key_variables()))?,
@@ -124,21 +161,33 @@ fn prove(project: &mut Project, repo: &Repo, base: &Sha, config: &Config, contex
         runtime: session::runtime()?,
     };
     let (scratch, setup) = (&Scratch::new(repo, &context.home, NO_RUN), project.setup.clone());
-    let failing = init::drop_failing_checks(project, Workshop { repo, scratch, setup: setup.as_deref(), shell }, base);
+    let failing = init::drop_failing_checks(
+        project,
+        Workshop { repo, scratch, setup: setup.as_deref(), shell },
+        base,
+    );
     scratch.clear(repo, false)?;
     for (name, why) in failing? {
         output::note(format!("left out {name}: {why}"));
     }
     if project.checks.is_empty() {
-        let hint = "commit a fix for one, or name another with --check; only committed files are checked";
-        return Err(Failure::refused("no check is green on the base, so nothing was written").hint(hint));
+        let hint =
+            "commit a fix for one, or name another with --check; only committed files are checked";
+        return Err(
+            Failure::refused("no check is green on the base, so nothing was written").hint(hint)
+        );
     }
     output::note(format!("{} green on the base.", text::plural(project.checks.len(), "check")));
     Ok(())
 }
 
 /// Records whose the repository is, unless that is known already or nobody can be asked.
-fn classify(args: &Args, repo: &Repo, config: &Config, context: &Context) -> Result<Class, Failure> {
+fn classify(
+    args: &Args,
+    repo: &Repo,
+    config: &Config,
+    context: &Context,
+) -> Result<Class, Failure> {
     let home = &context.home;
     let known = config.repo(home, repo.root()).map(|entry| entry.class);
     let (class, client) = match (args.class, known) {
@@ -150,12 +199,16 @@ fn classify(args: &Args, repo: &Repo, config: &Config, context: &Context) -> Res
     };
     // The class decides who may see the code, so no agent gets to choose it.
     context.person()?;
-    config::edit(home, |settings| config::set_repo(settings, home, repo.root(), class, client.as_deref()))?;
+    config::edit(home, |settings| {
+        config::set_repo(settings, home, repo.root(), class, client.as_deref())
+    })?;
     Ok(class)
 }
 
 fn ask_whose() -> Result<(Class, Option<String>), Failure> {
-    output::note("Its class decides which free reviewers may see its code; a client's stays on this machine.");
+    output::note(
+        "Its class decides which free reviewers may see its code; a client's stays on this machine.",
+    );
     let class = loop {
         let answer = output::ask("Is this repository public, private or a client's? [client]")?;
         let word = answer.trim_start_matches("a ").trim_end_matches("'s");
@@ -163,7 +216,9 @@ fn ask_whose() -> Result<(Class, Option<String>), Failure> {
             break class;
         }
     };
-    let client = (class == Class::Client).then(|| output::ask("The client's name, for usage reports (optional):")).transpose()?;
+    let client = (class == Class::Client)
+        .then(|| output::ask("The client's name, for usage reports (optional):"))
+        .transpose()?;
     Ok((class, client.filter(|name| !name.is_empty())))
 }
 

@@ -6,7 +6,9 @@ use crate::model::{CardId, ItemId};
 
 /// Decline a card, or send it back with a note
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Examples:\n  kitchen reject 7\n  kitchen reject 7 --note \"Keep the old name as an alias\"")]
+#[command(
+    after_help = "Examples:\n  kitchen reject 7\n  kitchen reject 7 --note \"Keep the old name as an alias\""
+)]
 pub struct Args {
     /// From `kitchen approvals`
     id: CardId,

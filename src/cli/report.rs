@@ -39,12 +39,17 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
         vec![at.with_timezone(&Local).format("%F %T").to_string(), item, text.clone()]
     };
     let history: Vec<Happening> = session.call(Request::Runs(runs::Request::History(run)))?;
-    context.print(&history, |history| output::table(&["time", "item", "what"], history.iter().map(row)))
+    context.print(&history, |history| {
+        output::table(&["time", "item", "what"], history.iter().map(row))
+    })
 }
 
 pub(super) fn newest(session: &Session, context: &Context) -> Result<RunId, Failure> {
     let repo = Some(context.repo()?.root().to_owned());
     let found: Vec<Report> = session.call(Request::Runs(runs::Request::List { repo, limit: 1 }))?;
-    let none = || Failure::refused("this repository has no runs yet").hint("start one with `kitchen run GOAL`");
+    let none = || {
+        Failure::refused("this repository has no runs yet")
+            .hint("start one with `kitchen run GOAL`")
+    };
     found.first().map(|report| report.run).ok_or_else(none)
 }

@@ -14,7 +14,9 @@ use crate::protocol::runs::{self, Start, Work};
 /// Follows the run to its report, without waiting for merges. Interrupting this stops nothing.
 /// Exits 0 if there are items and all of them are ready or merged.
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Examples:\n  kitchen run \"Add a --quiet flag, with tests\"\n  kitchen run --plan plan.json --yes --json")]
+#[command(
+    after_help = "Examples:\n  kitchen run \"Add a --quiet flag, with tests\"\n  kitchen run --plan plan.json --yes --json"
+)]
 pub struct Args {
     /// What should change, for the planner
     #[arg(required_unless_present = "plan")]
@@ -40,7 +42,12 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     let start = Start { folder: repo.here().to_owned(), work, yes: args.yes };
     let run = session.call(Request::Runs(runs::Request::Start(start)))?;
     let may_ask = output::is_interactive() && context.person().is_ok();
-    let report = follow::to_rest(&mut session, context, run, if may_ask { Answering::Here } else { Answering::Elsewhere })?;
+    let report = follow::to_rest(
+        &mut session,
+        context,
+        run,
+        if may_ask { Answering::Here } else { Answering::Elsewhere },
+    )?;
     context.print(&report, |report| story::report(report, &context.home))?;
     if report.succeeded() { Ok(()) } else { Err(Failure::silent(1)) }
 }

@@ -79,7 +79,9 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
         Some(Action::Resume(OneRun { run })) => (run, Control::Resume),
         Some(Action::Cancel(OneRun { run })) => (run, Control::Cancel),
         Some(Action::Replan(OneRun { run })) => (run, Control::Replan),
-        Some(Action::Retry { item: OneItem { run, item }, note, tier }) => (run, Control::Retry { item, note, tier }),
+        Some(Action::Retry { item: OneItem { run, item }, note, tier }) => {
+            (run, Control::Retry { item, note, tier })
+        }
         Some(Action::Recheck(OneItem { run, item })) => (run, Control::Recheck { item }),
         Some(Action::Redo(OneItem { run, item })) => (run, Control::Redo { item }),
     };
@@ -94,7 +96,10 @@ fn list(session: &Session, context: &Context, all: bool, limit: usize) -> Result
     let reports: Vec<Report> = session.call(Request::Runs(runs::Request::List { repo, limit }))?;
     context.print(&reports, |reports| match &reports[..] {
         [] => "No runs yet. Start one with `kitchen run GOAL`.".to_owned(),
-        _ => output::table(&[">run", "started", "repo", "status", ">merged", ">cost", "goal"], reports.iter().map(row)),
+        _ => output::table(
+            &[">run", "started", "repo", "status", ">merged", ">cost", "goal"],
+            reports.iter().map(row),
+        ),
     })
 }
 

@@ -3,8 +3,8 @@
 use std::task::Poll;
 
 use serde::de::DeserializeOwned;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::runtime::{Builder, Runtime};
+use tokio::signal::unix::{SignalKind, signal};
 
 use super::{Context, Failure};
 use crate::client::{self, Client, ConnectError, Events};

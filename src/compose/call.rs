@@ -9,14 +9,29 @@ use crate::disk;
 use crate::shell::{self, Command};
 
 pub const NAME_VARIABLE: &str = "COMPOSE_PROJECT_NAME";
-const DEFAULT_FILES: [&str; 4] = ["compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml"];
+const DEFAULT_FILES: [&str; 4] =
+    ["compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml"];
 const FILE_LIMIT: ByteSize = ByteSize::mib(1);
 /// How many shell scripts are read for one command.
 const SCRIPT_LIMIT: usize = 16;
 /// Options of `docker` and of Compose whose value is the next word.
 const TAKE_A_VALUE: [&str; 16] = [
-    "-p", "--project-name", "-f", "--file", "--env-file", "--project-directory", "--profile", "--ansi",
-    "--progress", "--parallel", "-H", "--host", "-c", "--context", "--config", "--log-level",
+    "-p",
+    "--project-name",
+    "-f",
+    "--file",
+    "--env-file",
+    "--project-directory",
+    "--profile",
+    "--ansi",
+    "--progress",
+    "--parallel",
+    "-H",
+    "--host",
+    "-c",
+    "--context",
+    "--config",
+    "--log-level",
 ];
 
 /// One call of Compose.
@@ -32,7 +47,8 @@ pub struct Call {
 
 /// The calls in `command` and in the shell scripts of the checkout that it runs.
 pub fn find(command: &str, checkout: &Path) -> Vec<Call> {
-    let mut reader = Reader { folder: checkout.to_owned(), exported: None, scripts: 0, calls: Vec::new() };
+    let mut reader =
+        Reader { folder: checkout.to_owned(), exported: None, scripts: 0, calls: Vec::new() };
     reader.read(command);
     reader.calls
 }
@@ -52,14 +68,27 @@ impl Reader {
         // What cannot be parsed cannot run either, and that is reported when it is tried.
         for command in shell::parse(text).map(|script| script.commands).unwrap_or_default() {
             let assigned = command.assignments.iter().rfind(|it| it.name == NAME_VARIABLE);
-            let name = assigned.map(|it| it.value.text.clone()).or(self.exported.clone()).filter(|it| !it.is_empty());
+            let name = assigned
+                .map(|it| it.value.text.clone())
+                .or(self.exported.clone())
+                .filter(|it| !it.is_empty());
             match command.program() {
                 None | Some("export") => self.exported = name,
-                Some("cd") => self.folder.extend(command.arguments().first().filter(|it| it.is_literal).map(|it| &it.text)),
-                Some("docker" | "docker-compose") => self.calls.extend(Call::of(&command, &self.folder, name)),
+                Some("cd") => self.folder.extend(
+                    command.arguments().first().filter(|it| it.is_literal).map(|it| &it.text),
+                ),
+                Some("docker" | "docker-compose") => {
+                    self.calls.extend(Call::of(&command, &self.folder, name))
+                }
                 Some(program) => {
-                    let words = if matches!(program, "sh" | "bash" | "." | "source") { &command.words[..] } else { &command.words[..1] };
-                    if let Some(script) = words.iter().find(|word| word.is_literal && word.text.ends_with(".sh")) {
+                    let words = if matches!(program, "sh" | "bash" | "." | "source") {
+                        &command.words[..]
+                    } else {
+                        &command.words[..1]
+                    };
+                    if let Some(script) =
+                        words.iter().find(|word| word.is_literal && word.text.ends_with(".sh"))
+                    {
                         self.read_script(&self.folder.join(&script.text), name);
                     }
                 }
@@ -116,17 +145,24 @@ impl Call {
         let default = [self.project_folder().join(".env")];
         let env_files = if self.env_files.is_empty() { &default[..] } else { &self.env_files };
         let named = self.name.clone().or(inherited.map(str::to_owned));
-        let named = named.or_else(|| env_files.iter().rev().find_map(in_env_file)).filter(|name| !name.is_empty());
-        named.or_else(|| self.documents().rev().find_map(|document| document["name"].as_str().map(str::to_owned)))
+        let named = named
+            .or_else(|| env_files.iter().rev().find_map(in_env_file))
+            .filter(|name| !name.is_empty());
+        named.or_else(|| {
+            self.documents().rev().find_map(|document| document["name"].as_str().map(str::to_owned))
+        })
     }
 
     pub fn wanted_env_files(&self) -> Vec<PathBuf> {
         let mut wanted = self.env_files.clone();
         for document in self.documents() {
-            for service in document["services"].as_hash().into_iter().flat_map(|services| services.values()) {
+            for service in
+                document["services"].as_hash().into_iter().flat_map(|services| services.values())
+            {
                 let listed = &service["env_file"];
                 let entries = listed.as_vec().map_or(std::slice::from_ref(listed), Vec::as_slice);
-                let paths = entries.iter().filter_map(|entry| entry.as_str().or(entry["path"].as_str()));
+                let paths =
+                    entries.iter().filter_map(|entry| entry.as_str().or(entry["path"].as_str()));
                 wanted.extend(paths.map(|path| self.project_folder().join(path)));
             }
         }
@@ -134,13 +170,25 @@ impl Call {
     }
 
     fn project_folder(&self) -> &Path {
-        self.project_folder.as_deref().or(self.files.first().and_then(|file| file.parent())).unwrap_or(&self.folder)
+        self.project_folder
+            .as_deref()
+            .or(self.files.first().and_then(|file| file.parent()))
+            .unwrap_or(&self.folder)
     }
 
     fn documents(&self) -> impl DoubleEndedIterator<Item = Yaml> {
-        let default = DEFAULT_FILES.iter().map(|name| self.project_folder().join(name)).find(|file| file.is_file());
-        let overrides = default.iter().flat_map(|file| ["override.yaml", "override.yml"].map(|end| file.with_extension(end)));
-        let files = if self.files.is_empty() { default.iter().cloned().chain(overrides).collect() } else { self.files.clone() };
+        let default = DEFAULT_FILES
+            .iter()
+            .map(|name| self.project_folder().join(name))
+            .find(|file| file.is_file());
+        let overrides = default
+            .iter()
+            .flat_map(|file| ["override.yaml", "override.yml"].map(|end| file.with_extension(end)));
+        let files = if self.files.is_empty() {
+            default.iter().cloned().chain(overrides).collect()
+        } else {
+            self.files.clone()
+        };
         files.into_iter().filter_map(|file| YamlLoader::load_from_str(&read(&file)?).ok()?.pop())
     }
 }

@@ -25,8 +25,16 @@ pub fn project_names(command: &str, checkout: &Path, env: &Env) -> Option<Vec<St
 /// Creates, empty, each env file that Compose would refuse to start without and that `may_create` allows.
 ///
 /// The real ones hold secrets, and are never copied.
-pub fn supply_env_files(command: &str, checkout: &Path, may_create: impl Fn(&Path) -> bool) -> Result<(), DiskError> {
-    let is_inside = |file: &Path| file.parent().and_then(|it| it.canonicalize().ok()).is_some_and(|it| it.starts_with(checkout));
+pub fn supply_env_files(
+    command: &str,
+    checkout: &Path,
+    may_create: impl Fn(&Path) -> bool,
+) -> Result<(), DiskError> {
+    let is_inside = |file: &Path| {
+        file.parent()
+            .and_then(|it| it.canonicalize().ok())
+            .is_some_and(|it| it.starts_with(checkout))
+    };
     for file in call::find(command, checkout).iter().flat_map(call::Call::wanted_env_files) {
         if file.symlink_metadata().is_err() && is_inside(&file) && may_create(&file) {
             File::create_new(&file).at("create", &file)?;
@@ -45,7 +53,8 @@ pub fn resolve(written: &str, own: &str, env: &Env) -> Option<String> {
         let value = if name == OWN_NAME { Some(own) } else { env.text(name) };
         value.or(found.get(2).map(|default| default.as_str())).unwrap_or("$").to_lowercase()
     });
-    let is_valid = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    let is_valid = !name.is_empty()
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
     is_valid.then(|| name.to_lowercase())
 }
 
@@ -53,7 +62,11 @@ pub fn resolve(written: &str, own: &str, env: &Env) -> Option<String> {
 pub fn prune_networks(project: &str, folder: &Path, env: &Env) -> Result<(), String> {
     let filter = format!("label=com.docker.compose.project={project}");
     let mut docker = process::command("docker", folder, env);
-    let problem = match process::output(docker.args(["network", "prune", "-f", "--filter", &filter]), &[], PRUNE_LIMIT) {
+    let problem = match process::output(
+        docker.args(["network", "prune", "-f", "--filter", &filter]),
+        &[],
+        PRUNE_LIMIT,
+    ) {
         Ok(output) if output.status.success() => return Ok(()),
         Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
         Err(error) => error.to_string(),

@@ -68,7 +68,8 @@ impl Project {
 
     /// The command of the check called `name`, in any letter case.
     pub fn check(&self, name: &str) -> Option<&str> {
-        let loosely = || self.checks.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
+        let loosely =
+            || self.checks.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
         self.checks.get_key_value(name).or_else(loosely).map(|(_, command)| command.as_str())
     }
 

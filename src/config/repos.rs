@@ -66,7 +66,13 @@ impl Config {
 }
 
 /// Sets one repository's class and client in a config file, adding its entry if it has none.
-pub fn set_repo(settings: &mut DocumentMut, home: &Home, root: &Path, class: Class, client: Option<&str>) {
+pub fn set_repo(
+    settings: &mut DocumentMut,
+    home: &Home,
+    root: &Path,
+    class: Class,
+    client: Option<&str>,
+) {
     let listed = settings.remove("repos").map(Item::into_array_of_tables);
     let mut repos = listed.and_then(Result::ok).unwrap_or_default();
     let is_this_one = |entry: &Table| {

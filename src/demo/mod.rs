@@ -13,9 +13,21 @@ use crate::model::Env;
 static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
 
 pub const GOAL: &str = "Finish the bill: tips, splitting, sales tax and a currency sign";
-pub const NOTICE: &str = "Demo: the cooks are scripted and their costs are made up. The rest is real.";
+pub const NOTICE: &str =
+    "Demo: the cooks and tasters are scripted, and costs are made up. The rest is real.";
 /// All that it takes from the user's environment: enough to find programs and to draw.
-const INHERITED: [&str; 10] = ["PATH", "TERM", "COLORTERM", "NO_COLOR", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "EDITOR", "VISUAL"];
+const INHERITED: [&str; 10] = [
+    "PATH",
+    "TERM",
+    "COLORTERM",
+    "NO_COLOR",
+    "LANG",
+    "LC_ALL",
+    "LC_CTYPE",
+    "TZ",
+    "EDITOR",
+    "VISUAL",
+];
 
 #[derive(Debug, thiserror::Error)]
 pub enum DemoError {
@@ -38,14 +50,18 @@ pub struct Demo {
 impl Demo {
     /// `pause` is how many seconds the cooks rest between steps, so that a person can follow.
     pub fn lay_out(user_env: &Env, pause: u32) -> Result<Self, DemoError> {
-        let folder = tempfile::Builder::new().prefix("kitchen-demo-").tempdir().at("create a folder in", &std::env::temp_dir())?;
+        let folder = tempfile::Builder::new()
+            .prefix("kitchen-demo-")
+            .tempdir()
+            .at("create a folder in", &std::env::temp_dir())?;
         let root = folder.path().canonicalize().at("find", folder.path())?;
         let (script, repo) = (root.join("script"), root.join("bistro"));
         disk::create_private_dir(&script)?;
         FILES.extract(&script).at("write", &script)?;
         std::fs::rename(script.join("repo"), &repo).at("create", &repo)?;
 
-        let inherited = INHERITED.iter().filter_map(|name| Some((name.into(), user_env.get(name)?.to_owned())));
+        let inherited =
+            INHERITED.iter().filter_map(|name| Some((name.into(), user_env.get(name)?.to_owned())));
         let env = Env::from(inherited.collect::<Vec<_>>())
             .with("HOME", &root)
             .with("KITCHEN_HOME", root.join("kitchen"))
@@ -66,6 +82,7 @@ impl Demo {
 }
 
 fn first_commit(repo: &Path, env: &Env) -> Result<(), GitError> {
-    let steps: [&[&str]; 3] = [&["init", "--quiet"], &["add", "--all"], &["commit", "--quiet", "-m", "Total a bill"]];
+    let steps: [&[&str]; 3] =
+        [&["init", "--quiet"], &["add", "--all"], &["commit", "--quiet", "-m", "Total a bill"]];
     steps.into_iter().try_for_each(|step| Git::new(repo, env).args(step).run())
 }

@@ -11,7 +11,7 @@ use crate::judge::{Deferred, Judgment};
 use crate::merge::{Base, Setback};
 use crate::model::ItemId;
 use crate::model::outcome::{Cap, Hold, Rejection};
-use crate::model::plan::{Tier, Verdict};
+use crate::model::plan::{Ruling, Tier, Verdict};
 use crate::model::report::{PullRequest, Round};
 
 pub(super) const TRIES_PER_TIER: u32 = 2;
@@ -42,7 +42,9 @@ impl Run {
                 self.start_cooking(deferred);
             }
             (Phase::Cleanup, Outcome::CleanedUp { warnings }) => self.rest(warnings),
-            (Phase::Cleanup, Outcome::Broke(why)) => self.rest(vec![format!("cleanup failed: {why}")]),
+            (Phase::Cleanup, Outcome::Broke(why)) => {
+                self.rest(vec![format!("cleanup failed: {why}")])
+            }
             (_, Outcome::Broke(why)) => self.fail(why),
             (phase, outcome) => self.fail(format!("{outcome:?} does not fit {phase:?}")),
         }
@@ -100,12 +102,21 @@ impl Run {
                     None => self.move_to(index, Step::Judge { recheck: false }, None),
                 }
             }
-            (Step::Judge { recheck }, Outcome::Judged(judgment)) => self.judged(index, recheck, judgment),
-            (Step::Review { recheck, .. }, Outcome::Reviewed(Ok(verdict))) => self.reviewed(index, recheck, verdict),
+            (Step::Judge { recheck }, Outcome::Judged(judgment)) => {
+                self.judged(index, recheck, judgment)
+            }
+            (Step::Review { .. }, Outcome::PassedByPanel) => self.passed_by_panel(index),
+            (Step::Review { recheck, .. }, Outcome::Reviewed(Ok(verdict))) => {
+                self.reviewed(index, recheck, verdict)
+            }
             (Step::Review { recheck, silences }, Outcome::Reviewed(Err(why))) => {
                 if silences + 1 < SILENCE_LIMIT {
                     self.record(Some(index), "the reviewer gave no verdict; asking again");
-                    self.move_to(index, Step::Review { recheck, silences: silences + 1 }, Some(why));
+                    self.move_to(
+                        index,
+                        Step::Review { recheck, silences: silences + 1 },
+                        Some(why),
+                    );
                 } else {
                     self.cap(index, Cap::NoReview, why);
                 }
@@ -116,11 +127,16 @@ impl Run {
                 self.move_to(index, Step::Watch { order, candidate }, None);
             }
             (Step::Land { order, .. } | Step::Watch { order, .. }, Outcome::Landed(commit)) => {
-                self.record(Some(index), format!("merged into {} as {}", order.base.target, commit.short()));
+                self.record(
+                    Some(index),
+                    format!("merged into {} as {}", order.base.target, commit.short()),
+                );
                 self.item_mut(index).merged_as = Some(commit);
                 self.move_to(index, Step::Retire { order }, None);
             }
-            (Step::Land { .. } | Step::Watch { .. }, Outcome::NotLanded(setback)) => self.set_back(index, setback),
+            (Step::Land { .. } | Step::Watch { .. }, Outcome::NotLanded(setback)) => {
+                self.set_back(index, setback)
+            }
             (Step::Land { .. }, Outcome::Broke(why)) => self.set_back(index, Setback::Blocked(why)),
             (Step::Retire { .. }, Outcome::Retired { kept }) => self.merged(index, kept),
             (Step::Retire { .. }, Outcome::Broke(why)) => self.merged(index, Some(why)),
@@ -129,7 +145,9 @@ impl Run {
                 self.dispatch(index, deferred);
             }
             (_, Outcome::Broke(why)) => self.cap(index, Cap::Error, why),
-            (step, outcome) => self.cap(index, Cap::Error, format!("{outcome:?} does not fit {step:?}")),
+            (step, outcome) => {
+                self.cap(index, Cap::Error, format!("{outcome:?} does not fit {step:?}"))
+            }
         }
     }
 
@@ -171,7 +189,10 @@ impl Run {
     fn reject(&mut self, index: usize, reason: Rejection, detail: String) {
         let why = format!("{}: {detail}", reason.words().1);
         self.end_round(index, Some((reason, detail)));
-        self.record(Some(index), format!("round {} rejected: {}", self.items[index].rounds.len(), reason.words().1));
+        self.record(
+            Some(index),
+            format!("round {} rejected: {}", self.items[index].rounds.len(), reason.words().1),
+        );
         let item = self.item_mut(index);
         item.feedback = Some(format!("It was rejected as `{reason}`, because {why}"));
         let tier_is_spent = item.tries.failures >= TRIES_PER_TIER;
@@ -192,7 +213,10 @@ impl Run {
         self.backoffs = 0;
         let findings: Vec<String> = verdict.blocking.iter().map(ToString::to_string).collect();
         let passes = verdict.passes();
-        self.record(Some(index), if passes { "the reviewer passed it" } else { "the reviewer sent it back" });
+        self.record(
+            Some(index),
+            if passes { "the reviewer passed it" } else { "the reviewer sent it back" },
+        );
         let item = self.item_mut(index);
         item.reviews.push(verdict);
         if passes {
@@ -208,6 +232,16 @@ impl Run {
         } else {
             self.move_to(index, Step::WORK, None);
         }
+    }
+
+    fn passed_by_panel(&mut self, index: usize) {
+        let story = "the promoted panel passed it; the senior reviewer did not see it";
+        self.record(Some(index), story);
+        let item = self.item_mut(index);
+        item.warnings.push(story.to_owned());
+        item.reviews.push(Verdict { verdict: Ruling::Pass, blocking: Vec::new() });
+        (item.passed, item.sent_back) = (item.commit.clone(), None);
+        self.offer(index);
     }
 
     /// Raises a new merge card for the item.
@@ -257,7 +291,9 @@ impl Run {
     /// The job keeps its ticket, so it is simply started again once the hold is over.
     fn interrupt(&mut self, why: Interruption) {
         let hold = match why {
-            Interruption::Limit { resets: Some(until) } if until > self.updated => Hold::Limit { until },
+            Interruption::Limit { resets: Some(until) } if until > self.updated => {
+                Hold::Limit { until }
+            }
             Interruption::Limit { .. } => Hold::Limit { until: self.back_off() },
             Interruption::Overload => Hold::Overload { until: self.back_off() },
             Interruption::Stop { fix } => Hold::Stopped { fix },
@@ -268,7 +304,8 @@ impl Run {
     }
 
     fn back_off(&mut self) -> chrono::DateTime<chrono::Utc> {
-        let wait = self.brief.settings.backoff.saturating_mul(1 << self.backoffs.min(BACKOFF_DOUBLINGS));
+        let wait =
+            self.brief.settings.backoff.saturating_mul(1 << self.backoffs.min(BACKOFF_DOUBLINGS));
         // Workers that fail together are one failure.
         self.backoffs += u32::from(self.outlook.wait.is_none());
         self.updated + TimeDelta::from_std(wait).unwrap_or(TimeDelta::MAX).min(TimeDelta::days(1))

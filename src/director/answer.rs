@@ -12,7 +12,12 @@ use crate::model::plan::Plan;
 const MESSAGE_LIMIT: usize = 64 * 1024;
 
 impl Run {
-    pub(super) fn answer(&mut self, asked: Asked, answer: Answer, person: Person) -> Result<(), Refusal> {
+    pub(super) fn answer(
+        &mut self,
+        asked: Asked,
+        answer: Answer,
+        person: Person,
+    ) -> Result<(), Refusal> {
         let void = || Refusal("what that card asked has changed, so the answer is void".into());
         if !self.questions().contains(&asked) {
             return Err(void());
@@ -20,7 +25,9 @@ impl Run {
         match (asked, &self.phase) {
             (Asked::Plan(_), Phase::Proposed(plan)) => self.answer_plan(plan.clone(), answer),
             (Asked::Plan(_), _) => Err(void()),
-            (Asked::Merge(id, _), _) => self.answer_merge(self.index_of(&id).ok_or_else(void)?, answer, person),
+            (Asked::Merge(id, _), _) => {
+                self.answer_merge(self.index_of(&id).ok_or_else(void)?, answer, person)
+            }
             (Asked::Budget(budget, _), _) => match answer {
                 Answer::Approve | Answer::Decline => {
                     self.settle_budget(&budget, answer == Answer::Approve);
@@ -44,13 +51,15 @@ impl Run {
             }
             Answer::DropItem(id) => {
                 let index = plan.items.iter().position(|item| item.id == id);
-                plan.items.remove(index.ok_or_else(|| Refusal(format!("the plan has no item `{id}`")))?);
+                plan.items
+                    .remove(index.ok_or_else(|| Refusal(format!("the plan has no item `{id}`")))?);
                 self.record(None, format!("you dropped {id} from the plan"));
                 self.propose(plan);
             }
             Answer::EditPlan(text) => {
                 let file = "the edited plan";
-                let plan: Plan = document::parse(&text, Format::Json, file).map_err(|it| Refusal(it.to_string()))?;
+                let plan: Plan = document::parse(&text, Format::Json, file)
+                    .map_err(|it| Refusal(it.to_string()))?;
                 plan.validate().map_err(|problem| Refusal(format!("{file}: {problem}")))?;
                 self.record(None, "you edited the plan");
                 self.propose(plan);
@@ -73,12 +82,23 @@ impl Run {
         self.enter(Phase::Cooking);
     }
 
-    fn answer_merge(&mut self, index: usize, answer: Answer, person: Person) -> Result<(), Refusal> {
+    fn answer_merge(
+        &mut self,
+        index: usize,
+        answer: Answer,
+        person: Person,
+    ) -> Result<(), Refusal> {
         match answer {
             Answer::Approve => {
-                let order = self.order_for(index).ok_or_else(|| Refusal("the item has no reviewed commit".into()))?;
+                let order = self
+                    .order_for(index)
+                    .ok_or_else(|| Refusal("the item has no reviewed commit".into()))?;
                 self.record(Some(index), format!("you approved {}", order.commit.short()));
-                self.move_to(index, Step::Land { order: person.approve(order), candidate: None }, None);
+                self.move_to(
+                    index,
+                    Step::Land { order: person.approve(order), candidate: None },
+                    None,
+                );
             }
             Answer::Decline => {
                 self.record(Some(index), "you declined it; its worktree stays");
@@ -92,7 +112,9 @@ impl Run {
             Answer::EditMessage(message) => {
                 let message = message.replace("\r\n", "\n").trim().to_owned();
                 if message.is_empty() || message.len() > MESSAGE_LIMIT || message.contains('\0') {
-                    return Err(Refusal("a commit message must be text, neither blank nor over 64 KiB".into()));
+                    return Err(Refusal(
+                        "a commit message must be text, neither blank nor over 64 KiB".into(),
+                    ));
                 }
                 self.item_mut(index).message = message;
                 self.record(Some(index), "you edited the commit message");

@@ -24,10 +24,15 @@ pub struct World {
 
 impl World {
     /// `runs` must include each run that spent anything today.
-    pub fn of<'a, Zone: TimeZone>(runs: impl Iterator<Item = &'a Run> + Clone, now: DateTime<Zone>) -> Self {
+    pub fn of<'a, Zone: TimeZone>(
+        runs: impl Iterator<Item = &'a Run> + Clone,
+        now: DateTime<Zone>,
+    ) -> Self {
         let today = now.date_naive();
-        let midnight = today.and_time(chrono::NaiveTime::MIN).and_local_timezone(now.timezone()).earliest();
-        let midnight = midnight.map_or(now.to_utc() - chrono::TimeDelta::days(1), |start| start.to_utc());
+        let midnight =
+            today.and_time(chrono::NaiveTime::MIN).and_local_timezone(now.timezone()).earliest();
+        let midnight =
+            midnight.map_or(now.to_utc() - chrono::TimeDelta::days(1), |start| start.to_utc());
         let calls = runs.clone().filter(|run| run.updated >= midnight).flat_map(Run::all_calls);
         let raises = runs.clone().filter_map(|run| run.raises.day).filter(|(day, _)| *day == today);
         let latest = runs.filter_map(|run| run.windows.as_ref()).max_by_key(|(seen, _)| seen);
@@ -72,12 +77,18 @@ impl Run {
     pub fn new_outlook(&self, world: &World) -> Option<Outlook> {
         let settings = &self.brief.settings;
         let is_full = |window: &&PlanWindow| {
-            window.resets > world.now && window.used * 100.0 > settings.window_percent && !self.raises.ignores_window
+            window.resets > world.now
+                && window.used * 100.0 > settings.window_percent
+                && !self.raises.ignores_window
         };
         let window = world.windows.iter().filter(is_full).max_by_key(|window| window.resets);
         let day_budget = settings.day_budget_usd + world.raised_today;
         let outlook = Outlook {
-            wait: self.outlook.wait.clone().filter(|hold| hold.until().is_none_or(|until| until > world.now)),
+            wait: self
+                .outlook
+                .wait
+                .clone()
+                .filter(|hold| hold.until().is_none_or(|until| until > world.now)),
             window: window.map(|window| Hold::Window { until: window.resets, used: window.used }),
             day_reached: (world.spent_today >= day_budget).then_some((world.today, day_budget)),
         };
@@ -94,7 +105,9 @@ impl Run {
     /// Whether the clock alone can change its outlook.
     pub fn is_waiting_on_the_clock(&self) -> bool {
         let Outlook { wait, window, day_reached } = &self.outlook;
-        wait.as_ref().is_some_and(|hold| hold.until().is_some()) || window.is_some() || day_reached.is_some()
+        wait.as_ref().is_some_and(|hold| hold.until().is_some())
+            || window.is_some()
+            || day_reached.is_some()
     }
 
     /// Why `job` may not start now. `run_cost` is [`Self::cost`], worked out once for many jobs.
@@ -105,8 +118,10 @@ impl Run {
         if !job.task.needs_agent() {
             return None;
         }
-        let uses_the_plan = |item: &Item| Agent::worker(&self.brief.roles, item.tier).kind == AgentKind::Claude;
-        let is_new_worker = job.task == Task::Work && job.item.as_deref().is_some_and(uses_the_plan);
+        let uses_the_plan =
+            |item: &Item| Agent::worker(&self.brief.roles, item.tier).kind == AgentKind::Claude;
+        let is_new_worker =
+            job.task == Task::Work && job.item.as_deref().is_some_and(uses_the_plan);
         let window = || self.outlook.window.clone().filter(|_| is_new_worker);
         let budget = || self.budget_reached(job, run_cost).map(|_| Hold::Budget);
         self.outlook.wait.clone().or_else(budget).or_else(window)
@@ -125,7 +140,8 @@ impl Run {
         let day = self.outlook.day_reached.map(|(day, amount)| (Budget::Day(day), amount));
         let run = || (run_cost >= self.run_budget()).then(|| (Budget::Run, self.run_budget()));
         let item = || {
-            let item = job.item.as_deref().filter(|item| cost(&item.calls) >= self.item_budget(item))?;
+            let item =
+                job.item.as_deref().filter(|item| cost(&item.calls) >= self.item_budget(item))?;
             Some((Budget::Item(item.spec.id.clone()), self.item_budget(item)))
         };
         day.or_else(run).or_else(item).filter(|_| job.task.needs_agent())
@@ -150,7 +166,11 @@ impl Run {
             _ if !is_raised => return self.cancel(Cap::Budget),
             (_, Some(index)) => self.item_mut(index).budget_raise = cost(&self.items[index].calls),
             (Budget::Day(day), _) => {
-                let before = self.raises.day.filter(|(raised_on, _)| raised_on == day).map_or(0.0, |(_, it)| it);
+                let before = self
+                    .raises
+                    .day
+                    .filter(|(raised_on, _)| raised_on == day)
+                    .map_or(0.0, |(_, it)| it);
                 self.raises.day = Some((*day, before + settings.day_budget_usd));
                 self.outlook.day_reached = None;
             }

@@ -27,7 +27,8 @@ impl Run {
         let merges = ready.map(|item| Asked::Merge(item.spec.id.clone(), item.offer));
         let cost = self.cost();
         let reached = self.jobs().into_iter().filter_map(|job| self.budget_reached(&job, cost));
-        let budgets = reached.map(|(budget, amount)| Asked::Budget(budget, (amount * 1e6).round() as u64));
+        let budgets =
+            reached.map(|(budget, amount)| Asked::Budget(budget, (amount * 1e6).round() as u64));
         plan.into_iter().chain(merges).chain(budgets).collect()
     }
 
@@ -45,14 +46,22 @@ impl Run {
     /// What a card shows, or `None` if it is no longer wanted.
     pub fn question(&self, asked: &Asked) -> Option<Question> {
         let (kind, item, title, body) = match (asked, &self.phase) {
-            (Asked::Plan(_), Phase::Proposed(plan)) => {
-                (CardKind::Plan, None, text::one_line(&self.brief.goal), Body::Plan(self.plan_card(plan).into()))
-            }
+            (Asked::Plan(_), Phase::Proposed(plan)) => (
+                CardKind::Plan,
+                None,
+                text::one_line(&self.brief.goal),
+                Body::Plan(self.plan_card(plan).into()),
+            ),
             (Asked::Plan(_), _) => return None,
             (Asked::Merge(id, _), _) => {
                 let index = self.index_of(id)?;
                 let title = self.items[index].title();
-                (self.brief.route.card_kind(), Some(id), title, Body::Merge(self.merge_card(index)?.into()))
+                (
+                    self.brief.route.card_kind(),
+                    Some(id),
+                    title,
+                    Body::Merge(self.merge_card(index)?.into()),
+                )
             }
             (Asked::Budget(budget, amount), _) => {
                 let (item, title, facts) = self.budget_card(budget, *amount as f64 / 1e6);
@@ -65,18 +74,24 @@ impl Run {
 
     fn plan_card(&self, plan: &Plan) -> PlanCard {
         let brief = &self.brief;
-        let planned = plan.items.iter().zip(self.screen(plan)).map(|(item, deferred)| PlannedItem {
-            check_cmd: brief.project.check(&item.check).map(str::to_owned),
-            deferred: deferred.map(|deferred| (deferred.reason, deferred.detail)),
-            warnings: judge::doubts_about(&item.accept_cmd),
-            item: item.clone(),
-        });
+        let planned =
+            plan.items.iter().zip(self.screen(plan)).map(|(item, deferred)| PlannedItem {
+                check_cmd: brief.project.check(&item.check).map(str::to_owned),
+                deferred: deferred.map(|deferred| (deferred.reason, deferred.detail)),
+                warnings: judge::doubts_about(&item.accept_cmd),
+                item: item.clone(),
+            });
         let items: Vec<PlannedItem> = planned.collect();
         let running = items.iter().filter(|planned| planned.deferred.is_none());
         // Where a tier has no history, the other one's is a better guess than none.
-        let usual = |tier| brief.usual_costs.get(tier).or(brief.usual_costs.values().next()).copied();
+        let usual =
+            |tier| brief.usual_costs.get(tier).or(brief.usual_costs.values().next()).copied();
         let doubtful_checks = items.iter().filter_map(|planned| planned.check_cmd.as_deref());
-        let doubts: BTreeSet<String> = doubtful_checks.collect::<BTreeSet<_>>().into_iter().flat_map(judge::doubts_about).collect();
+        let doubts: BTreeSet<String> = doubtful_checks
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .flat_map(judge::doubts_about)
+            .collect();
         PlanCard {
             goal: brief.goal.clone(),
             base: brief.base.name.clone(),
@@ -96,7 +111,12 @@ impl Run {
         let proof = item.proof.as_ref()?;
         Some(MergeCard {
             action: order.route.action(&order.base.target),
-            warnings: order.base.catch_up_notice().into_iter().chain(item.warnings.iter().cloned()).collect(),
+            warnings: order
+                .base
+                .catch_up_notice()
+                .into_iter()
+                .chain(item.warnings.iter().cloned())
+                .collect(),
             branch: order.place.branch,
             target: order.base.target,
             base_sha: order.base.sha,
@@ -114,14 +134,23 @@ impl Run {
         })
     }
 
-    fn budget_card<'a>(&self, budget: &'a Budget, amount: f64) -> (Option<&'a ItemId>, String, Facts) {
+    fn budget_card<'a>(
+        &self,
+        budget: &'a Budget,
+        amount: f64,
+    ) -> (Option<&'a ItemId>, String, Facts) {
         let settings = &self.brief.settings;
         let (item, whose, key, more) = match budget {
-            Budget::Item(id) => (Some(id), id.to_string(), "item_budget_usd", settings.item_budget_usd),
-            Budget::Run => (None, format!("run {}", self.id), "run_budget_usd", settings.run_budget_usd),
+            Budget::Item(id) => {
+                (Some(id), id.to_string(), "item_budget_usd", settings.item_budget_usd)
+            }
+            Budget::Run => {
+                (None, format!("run {}", self.id), "run_budget_usd", settings.run_budget_usd)
+            }
             Budget::Day(_) => (None, "today".to_owned(), "day_budget_usd", settings.day_budget_usd),
         };
-        let spent = item.and_then(|id| self.item(id)).map_or(self.cost(), |item| budget::cost(&item.calls));
+        let spent =
+            item.and_then(|id| self.item(id)).map_or(self.cost(), |item| budget::cost(&item.calls));
         let spender = if item.is_some() { "This item" } else { "This run" };
         let facts = Facts {
             rows: vec![

@@ -20,19 +20,29 @@ impl Run {
             Control::Resume => self.resume(),
             Control::Cancel => self.cancel(Cap::Cancelled),
             Control::Replan => self.replan()?,
-            Control::Retry { item, note, tier } => self.retry(self.stopped_item(&item)?, note, tier)?,
+            Control::Retry { item, note, tier } => {
+                self.retry(self.stopped_item(&item)?, note, tier)?
+            }
             Control::Recheck { item } => {
                 let index = self.stopped_item(&item)?;
                 if !self.items[index].is_furnished {
-                    return Err(Refusal(format!("{item} has no worktree to check; retry it instead")));
+                    return Err(Refusal(format!(
+                        "{item} has no worktree to check; retry it instead"
+                    )));
                 }
                 self.item_mut(index).sent_back = None;
-                self.reopen(index, Step::Judge { recheck: true }, "checking its branch as it now stands");
+                self.reopen(
+                    index,
+                    Step::Judge { recheck: true },
+                    "checking its branch as it now stands",
+                );
             }
             Control::Redo { item } => {
                 let index = self.stopped_item(&item)?;
                 if self.items[index].is_adopted() {
-                    return Err(Refusal(format!("{item} is your own branch; bring it up to date, then finish it again")));
+                    return Err(Refusal(format!(
+                        "{item} is your own branch; bring it up to date, then finish it again"
+                    )));
                 }
                 self.reopen(index, Step::Redo, "redoing it on the target's tip");
             }
@@ -83,9 +93,17 @@ impl Run {
         Err(Refusal(refusal.into()))
     }
 
-    pub(super) fn retry(&mut self, index: usize, note: Option<String>, tier: Option<Tier>) -> Result<(), Refusal> {
+    pub(super) fn retry(
+        &mut self,
+        index: usize,
+        note: Option<String>,
+        tier: Option<Tier>,
+    ) -> Result<(), Refusal> {
         if self.items[index].is_adopted() {
-            return Err(Refusal("this is your own branch, so no worker takes it; change it, then finish it again".into()));
+            return Err(Refusal(
+                "this is your own branch, so no worker takes it; change it, then finish it again"
+                    .into(),
+            ));
         }
         let item = self.item_mut(index);
         item.notes.extend(note.filter(|note| !note.trim().is_empty()));
@@ -115,13 +133,20 @@ impl Run {
 
     /// An item that waits for the person, and whose commands they have approved.
     fn stopped_item(&self, id: &ItemId) -> Result<usize, Refusal> {
-        let index = self.index_of(id).ok_or_else(|| Refusal(format!("run {} has no item `{id}`", self.id)))?;
+        let index = self
+            .index_of(id)
+            .ok_or_else(|| Refusal(format!("run {} has no item `{id}`", self.id)))?;
         let item = &self.items[index];
         match item.step {
             Step::Capped(_) | Step::Ready => Ok(index),
             Step::Rejected if item.place.is_some() => Ok(index),
-            Step::Deferred(_) => Err(Refusal(format!("{id} is deferred; `kitchen runs replan` gives it back to the planner"))),
-            _ => Err(Refusal(format!("{id} is {}, and only a capped or ready item can be sent back", item.status()))),
+            Step::Deferred(_) => Err(Refusal(format!(
+                "{id} is deferred; `kitchen runs replan` gives it back to the planner"
+            ))),
+            _ => Err(Refusal(format!(
+                "{id} is {}, and only a capped or ready item can be sent back",
+                item.status()
+            ))),
         }
     }
 }

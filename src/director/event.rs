@@ -31,9 +31,16 @@ pub enum Event {
     Progressed(Ticket, Progress),
     Finished(Ticket, Outcome),
     /// An agent is about to start. Until it reports, its cost is unknown and not zero.
-    Launched { item: Option<ItemId>, role: Role },
+    Launched {
+        item: Option<ItemId>,
+        role: Role,
+    },
     /// What that agent used. It counts even when its result no longer does.
-    Spent { item: Option<ItemId>, models: BTreeMap<String, ModelUse>, windows: Vec<PlanWindow> },
+    Spent {
+        item: Option<ItemId>,
+        models: BTreeMap<String, ModelUse>,
+        windows: Vec<PlanWindow>,
+    },
     Answered(Asked, Answer, Person),
     Controlled(Control),
     /// The user's settings as they now are, for a run that they are about to restart.
@@ -57,18 +64,37 @@ pub enum Progress {
 #[derive(Clone, Debug)]
 pub enum Outcome {
     Planned(Plan),
-    Baselined { deferred: BTreeMap<ItemId, Deferred>, compose_projects: BTreeSet<String> },
-    Worked { failure: Option<String>, warnings: Vec<String> },
+    Baselined {
+        deferred: BTreeMap<ItemId, Deferred>,
+        compose_projects: BTreeSet<String>,
+    },
+    Worked {
+        failure: Option<String>,
+        warnings: Vec<String>,
+    },
     Judged(Judgment),
     /// A verdict, or why there is none.
     Reviewed(Result<Verdict, String>),
+    /// The promoted panel passed it, so the reviewer was not asked.
+    PassedByPanel,
     Landed(Sha),
-    Opened { candidate: Sha, url: String },
+    Opened {
+        candidate: Sha,
+        url: String,
+    },
     NotLanded(Setback),
     /// With the reason, if the worktree had to stay.
-    Retired { kept: Option<String> },
-    Rebased { base: Base, deferred: Option<Deferred>, earlier_diff: Option<String> },
-    CleanedUp { warnings: Vec<String> },
+    Retired {
+        kept: Option<String>,
+    },
+    Rebased {
+        base: Base,
+        deferred: Option<Deferred>,
+        earlier_diff: Option<String>,
+    },
+    CleanedUp {
+        warnings: Vec<String>,
+    },
     /// The agent could not do its job, through no fault of the work. That costs no retry.
     Interrupted(Interruption),
     /// kitchen itself could not do the job.
@@ -129,7 +155,9 @@ impl Run {
             (Progress::Began(commit), Step::Work { start, is_running }) => {
                 (item.is_furnished, *start, *is_running) = (true, Some(commit), true);
             }
-            (Progress::Candidate(commit), Step::Land { candidate, .. }) => *candidate = Some(commit),
+            (Progress::Candidate(commit), Step::Land { candidate, .. }) => {
+                *candidate = Some(commit)
+            }
             (Progress::PullRequest(seen), Step::Watch { .. }) => item.pull_request = Some(seen),
             (progress, step) => return Err(Refusal(format!("{progress:?} does not fit {step:?}"))),
         }
@@ -146,7 +174,8 @@ impl Run {
             Phase::Resting if is_busy => self.enter(Phase::Cooking),
             _ => {}
         }
-        let is_preparing = matches!(self.phase, Phase::Planning { .. } | Phase::Proposed(_) | Phase::Baseline);
+        let is_preparing =
+            matches!(self.phase, Phase::Planning { .. } | Phase::Proposed(_) | Phase::Baseline);
         if is_cooking || is_preparing {
             self.finished = None;
         } else if self.phase == Phase::Resting && self.finished.is_none() {

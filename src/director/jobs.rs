@@ -85,12 +85,15 @@ impl Run {
 /// The jobs to start now. `running` includes jobs that were told to stop and have not yet.
 pub fn admit(runs: &BTreeMap<RunId, Arc<Run>>, mut running: Vec<Job>, workers: usize) -> Vec<Job> {
     let already = running.len();
-    let started: BTreeSet<(RunId, Ticket)> = running.iter().map(|job| (job.run, job.ticket)).collect();
+    let started: BTreeSet<(RunId, Ticket)> =
+        running.iter().map(|job| (job.run, job.ticket)).collect();
     let mut waiting = Vec::new();
     for run in runs.values().filter(|run| run.is_open()) {
         let cost = run.cost();
         let mut jobs = run.jobs();
-        jobs.retain(|job| !started.contains(&(job.run, job.ticket)) && run.hold_for(job, cost).is_none());
+        jobs.retain(|job| {
+            !started.contains(&(job.run, job.ticket)) && run.hold_for(job, cost).is_none()
+        });
         // Tickets are in the order that steps were reached, so merges go in the order approved.
         jobs.sort_by_key(|job| (job.is_first_round(), job.ticket));
         let head_start = running.iter().filter(|job| job.run == run.id).count();

@@ -23,7 +23,8 @@ impl Prompt {
     }
 
     fn list<T: ToString>(self, heading: &str, entries: impl IntoIterator<Item = T>) -> Self {
-        let lines: Vec<String> = entries.into_iter().map(|entry| format!("- {}", entry.to_string())).collect();
+        let lines: Vec<String> =
+            entries.into_iter().map(|entry| format!("- {}", entry.to_string())).collect();
         self.section(heading, lines.join("\n"))
     }
 
@@ -49,7 +50,8 @@ impl Prompt {
 }
 
 pub fn planner(run: &Run, conventions: Option<&str>) -> String {
-    let checks = run.brief.project.checks.iter().map(|(name, command)| format!("{name}: `{command}`"));
+    let checks =
+        run.brief.project.checks.iter().map(|(name, command)| format!("{name}: `{command}`"));
     let mut prompt = Prompt::new(include_str!("../../assets/prompts/planner.md"))
         .conventions(conventions)
         .list("Checks, by name", checks)
@@ -59,19 +61,27 @@ pub fn planner(run: &Run, conventions: Option<&str>) -> String {
     }
     if let Phase::Planning { sent_back: Some((plan, note)) } = &run.phase {
         let plan = serde_json::to_string_pretty(plan).ok();
-        prompt = prompt.quote("Your last plan", plan.as_deref()).section("Why the person sent it back", note);
+        prompt = prompt
+            .quote("Your last plan", plan.as_deref())
+            .section("Why the person sent it back", note);
     }
     prompt.0
 }
 
 fn deferred_items(mut prompt: Prompt, run: &Run) -> Prompt {
-    let (deferred, others): (Vec<_>, Vec<_>) = run.items.iter().partition(|item| matches!(item.step, Step::Deferred(_)));
+    let (deferred, others): (Vec<_>, Vec<_>) =
+        run.items.iter().partition(|item| matches!(item.step, Step::Deferred(_)));
     prompt = prompt
-        .section("This time", "Plan only the deferred items below again, mending what kept each from starting.")
+        .section(
+            "This time",
+            "Plan only the deferred items below again, mending what kept each from starting.",
+        )
         .list("Files that other items have taken", others.iter().flat_map(|item| &item.spec.files));
     for item in deferred {
         let spec = serde_json::to_string_pretty(&item.spec).ok();
-        prompt = prompt.quote(&format!("Deferred: {}", item.spec.id), spec.as_deref()).quote("Why", item.detail());
+        prompt = prompt
+            .quote(&format!("Deferred: {}", item.spec.id), spec.as_deref())
+            .quote("Why", item.detail());
     }
     prompt
 }
@@ -87,14 +97,18 @@ pub struct Circumstances<'a> {
 }
 
 pub fn worker(item: &Item, allow: &[String], circumstances: &Circumstances) -> String {
-    let helper = if item.tier == Tier::Haiku { Helper::WorkerMechanical } else { Helper::WorkerBuilder };
+    let helper =
+        if item.tier == Tier::Haiku { Helper::WorkerMechanical } else { Helper::WorkerBuilder };
     let finish = if circumstances.commits {
         "Commit all of your work on this branch with `git add` and `git commit`. Only the commit is judged, on a fresh checkout."
     } else {
         "Do not commit: leave your changes in the working tree, with no stray file, and they will be committed for you."
     };
-    let resumed = circumstances.is_resumed.then_some("You were interrupted. See `git status` and `git log`, and carry on from there.");
-    let findings = item.reviews.last().filter(|_| item.sent_back.is_some()).map(|review| &review.blocking);
+    let resumed = circumstances.is_resumed.then_some(
+        "You were interrupted. See `git status` and `git log`, and carry on from there.",
+    );
+    let findings =
+        item.reviews.last().filter(|_| item.sent_back.is_some()).map(|review| &review.blocking);
     let code = |command: &String| format!("`{command}`");
     Prompt::new(helper.text())
         .conventions(circumstances.conventions)
@@ -102,7 +116,10 @@ pub fn worker(item: &Item, allow: &[String], circumstances: &Circumstances) -> S
         .list("Commands that must pass; run each exactly as written", item.commands.all().map(code))
         .list("Other commands that you may run", allow.iter().map(code))
         .list("Docker Compose project names; use no other", circumstances.compose_projects)
-        .list("The reviewer sent your last commit back; mend these in a new commit", findings.into_iter().flatten())
+        .list(
+            "The reviewer sent your last commit back; mend these in a new commit",
+            findings.into_iter().flatten(),
+        )
         .quote("The last attempt", item.feedback.as_deref())
         .section("Where you were", resumed.unwrap_or_default())
         .section("When you are done", finish)
@@ -117,7 +134,10 @@ pub fn reviewer(item: &Item, conventions: Option<&str>, diff: &str) -> String {
         .conventions(conventions)
         .spec(item)
         .list("Commands that pass on it", item.commands.all().map(|command| format!("`{command}`")))
-        .list("Look twice at these: they can make a check pass without the change being right", flagged)
+        .list(
+            "Look twice at these: they can make a check pass without the change being right",
+            flagged,
+        )
         .quote("The whole diff", Some(diff))
         .section("Your answer", include_str!("../../assets/prompts/verdict.md"))
         .0

@@ -24,7 +24,10 @@ impl Run {
         if self.screen(&plan).iter().all(Option::is_some) {
             return self.accept(plan);
         }
-        self.record(None, format!("a plan of {} waits for you", text::plural(plan.items.len(), "item")));
+        self.record(
+            None,
+            format!("a plan of {} waits for you", text::plural(plan.items.len(), "item")),
+        );
         self.enter(Phase::Proposed(plan));
     }
 
@@ -49,7 +52,10 @@ impl Run {
 
     /// Why each of a plan's items cannot be started, as far as the plan alone shows.
     pub(super) fn screen(&self, plan: &Plan) -> Vec<Option<Deferred>> {
-        let unmerged = self.items.iter().filter(|item| !matches!(item.step, Step::Deferred(_) | Step::Rejected));
+        let unmerged = self
+            .items
+            .iter()
+            .filter(|item| !matches!(item.step, Step::Deferred(_) | Step::Rejected));
         let mut taken: Vec<(&ItemId, Scope)> =
             unmerged.map(|item| (&item.spec.id, Scope::of(&item.spec))).collect();
         let mut deferrals = Vec::new();
@@ -75,10 +81,12 @@ impl Run {
 
     /// A second plan may reuse the id of an item that is already under way.
     fn rename_clashes(&self, plan: &mut Plan) {
-        let is_live = |id: &ItemId| self.item(id).is_some_and(|item| !matches!(item.step, Step::Deferred(_)));
+        let is_live =
+            |id: &ItemId| self.item(id).is_some_and(|item| !matches!(item.step, Step::Deferred(_)));
         for index in 0..plan.items.len() {
             let id = &plan.items[index].id;
-            let is_free = |id: &ItemId| !is_live(id) && plan.items.iter().all(|spec| spec.id != *id);
+            let is_free =
+                |id: &ItemId| !is_live(id) && plan.items.iter().all(|spec| spec.id != *id);
             let mut spares = (2..).filter_map(|number| format!("{id:.56}-{number}").parse().ok());
             if is_live(id)
                 && let Some(spare) = spares.find(is_free)

@@ -22,8 +22,12 @@ impl Run {
             Phase::Proposed(plan) => Some(plan),
             _ => None,
         };
-        let drafts = proposed.iter().flat_map(|plan| &plan.items).filter(|spec| self.item(&spec.id).is_none());
-        let drafts: Vec<Item> = drafts.map(|spec| self.item_for(spec.clone(), Ticket::default())).collect();
+        let drafts = proposed
+            .iter()
+            .flat_map(|plan| &plan.items)
+            .filter(|spec| self.item(&spec.id).is_none());
+        let drafts: Vec<Item> =
+            drafts.map(|spec| self.item_for(spec.clone(), Ticket::default())).collect();
         let items = self.items.iter().map(AsRef::as_ref).chain(&drafts);
         let kept = self.opus_keep.iter().chain(proposed.iter().flat_map(|plan| &plan.opus_keep));
         let base = &self.brief.base;
@@ -46,6 +50,8 @@ impl Run {
             opus_keep: kept.cloned().collect(),
             warnings: self.warnings.clone(),
             metrics: self.metrics(yardstick),
+            // The server fills this in from the panel's record.
+            jev_shadow: Default::default(),
         }
     }
 
@@ -76,8 +82,13 @@ impl Run {
 
     /// Over the calls whose cost is known. The planner's model is its own yardstick.
     fn saving(&self, yardstick: Yardstick) -> Option<Saving> {
-        let most_used = self.calls.iter().flat_map(|call| &call.models).max_by_key(|(_, used)| used.tokens.total());
-        let planner = most_used.map(|(model, _)| model.clone()).or(Agent::planner(&self.brief.roles).model)?;
+        let most_used = self
+            .calls
+            .iter()
+            .flat_map(|call| &call.models)
+            .max_by_key(|(_, used)| used.tokens.total());
+        let planner =
+            most_used.map(|(model, _)| model.clone()).or(Agent::planner(&self.brief.roles).model)?;
         let (mut paid, mut instead) = (0.0, 0.0);
         for (model, used) in self.all_calls().flat_map(|call| &call.models) {
             let cost = used.cost_usd?;
@@ -85,7 +96,11 @@ impl Run {
             instead += if *model == planner { cost } else { yardstick(&planner, &used.tokens)? };
         }
         let saved_usd = instead - paid;
-        (instead > 0.0).then(|| Saving { at_planner_prices_usd: instead, saved_usd, percent: saved_usd / instead * 100.0 })
+        (instead > 0.0).then(|| Saving {
+            at_planner_prices_usd: instead,
+            saved_usd,
+            percent: saved_usd / instead * 100.0,
+        })
     }
 }
 
@@ -146,5 +161,8 @@ pub fn usual_costs<'a>(runs: impl IntoIterator<Item = &'a Run>) -> BTreeMap<Tier
             costs.entry(item.spec.tier).or_default().push(budget::cost(&item.calls));
         }
     }
-    costs.into_iter().map(|(tier, costs)| (tier, costs.iter().sum::<f64>() / costs.len() as f64)).collect()
+    costs
+        .into_iter()
+        .map(|(tier, costs)| (tier, costs.iter().sum::<f64>() / costs.len() as f64))
+        .collect()
 }

@@ -83,7 +83,9 @@ pub struct Run {
 #[serde(rename_all = "snake_case")]
 pub(super) enum Phase {
     /// With the plan that was sent back and the person's note, if that is why.
-    Planning { sent_back: Option<(Plan, String)> },
+    Planning {
+        sent_back: Option<(Plan, String)>,
+    },
     Proposed(Plan),
     Baseline,
     Cooking,
@@ -124,7 +126,7 @@ pub struct Item {
     pub rounds: Vec<Round>,
     pub reviews: Vec<Verdict>,
     /// The person's. They count as part of the instructions.
-    pub(super) notes: Vec<String>,
+    pub notes: Vec<String>,
     /// What the next worker is told about the last attempt.
     pub(super) feedback: Option<String>,
     /// What the person is told about the present step.
@@ -154,16 +156,32 @@ pub enum Step {
     /// Waits for the baseline.
     Planned,
     /// `start` is the commit that the round began at. Finding it set means the round was interrupted.
-    Work { start: Option<Sha>, is_running: bool },
+    Work {
+        start: Option<Sha>,
+        is_running: bool,
+    },
     /// `recheck` is for work that no worker of this run did. It uses no round, and gets none on failing.
-    Judge { recheck: bool },
-    Review { recheck: bool, silences: u32 },
+    Judge {
+        recheck: bool,
+    },
+    Review {
+        recheck: bool,
+        silences: u32,
+    },
     Ready,
     /// `candidate` is stored before it is landed, so that a restart can tell whether it was.
-    Land { order: Approved<Order>, candidate: Option<Sha> },
+    Land {
+        order: Approved<Order>,
+        candidate: Option<Sha>,
+    },
     /// Its pull request is open.
-    Watch { order: Approved<Order>, candidate: Sha },
-    Retire { order: Approved<Order> },
+    Watch {
+        order: Approved<Order>,
+        candidate: Sha,
+    },
+    Retire {
+        order: Approved<Order>,
+    },
     /// Moves to the target's new tip, to be worked on again.
     Redo,
     Merged,
@@ -177,7 +195,14 @@ impl Step {
 
     /// Whether it is on its way to being ready.
     pub(super) fn is_cooking(&self) -> bool {
-        matches!(self, Self::Planned | Self::Work { .. } | Self::Judge { .. } | Self::Review { .. } | Self::Redo)
+        matches!(
+            self,
+            Self::Planned
+                | Self::Work { .. }
+                | Self::Judge { .. }
+                | Self::Review { .. }
+                | Self::Redo
+        )
     }
 
     pub fn is_landing(&self) -> bool {
@@ -219,7 +244,9 @@ impl Run {
 
     /// Whether it has work to do or a card to show, and so must be loaded after a restart.
     pub fn is_open(&self) -> bool {
-        self.phase != Phase::Resting || self.has_merges_to_come() || self.items.iter().any(|it| it.step.is_landing())
+        self.phase != Phase::Resting
+            || self.has_merges_to_come()
+            || self.items.iter().any(|it| it.step.is_landing())
     }
 
     pub fn has_merges_to_come(&self) -> bool {

@@ -10,7 +10,8 @@ impl Run {
     pub fn change_since(&self, before: Option<&Self>) -> serde_json::Result<RunChange<'_>> {
         let was = |position: usize| before.and_then(|run| run.items.get(position));
         let items = self.items.iter().enumerate();
-        let changed = items.filter(|(position, item)| !was(*position).is_some_and(|old| Arc::ptr_eq(old, item)));
+        let changed = items
+            .filter(|(position, item)| !was(*position).is_some_and(|old| Arc::ptr_eq(old, item)));
         let changed = changed.map(|(position, item)| Ok((position, serde_json::to_string(item)?)));
         Ok(RunChange {
             id: self.id,
@@ -25,7 +26,8 @@ impl Run {
     }
 
     pub fn load(stored: &StoredRun) -> serde_json::Result<Self> {
-        let items = stored.items.iter().map(|item| serde_json::from_str(item)).collect::<Result<_, _>>()?;
+        let items =
+            stored.items.iter().map(|item| serde_json::from_str(item)).collect::<Result<_, _>>()?;
         Ok(Self { items, ..serde_json::from_str(&stored.state)? })
     }
 }

@@ -53,7 +53,13 @@ impl Repo {
             let header = String::from_utf8_lossy(&header[1..]);
             let column = |index| header.split(' ').nth(index).unwrap_or_default().to_owned();
             let path = OsStr::from_bytes(records.next().unwrap_or_default()).into();
-            changes.push(Change { path, old_mode: column(0), new_mode: column(1), blob: column(3), lines: None });
+            changes.push(Change {
+                path,
+                old_mode: column(0),
+                new_mode: column(1),
+                blob: column(3),
+                lines: None,
+            });
         }
         // The counts follow, in the same order.
         for (change, counts) in changes.iter_mut().zip(records) {
@@ -102,14 +108,23 @@ impl Repo {
     /// Writes the files of `commit` into `folder`, which gets no link to the repository.
     pub fn export(&self, commit: &Sha, folder: &Path) -> Result<(), GitError> {
         let index = folder.join(".git-index");
-        let git = self.git_in(folder).without_hooks().setting("core.sparseCheckout=false").setting("core.fsmonitor=false");
-        let git = git.env("GIT_DIR", self.common_dir()).env("GIT_WORK_TREE", folder).env("GIT_INDEX_FILE", &index);
-        git.args(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit.as_str()]).run()?;
+        let git = self
+            .git_in(folder)
+            .without_hooks()
+            .setting("core.sparseCheckout=false")
+            .setting("core.fsmonitor=false");
+        let git = git
+            .env("GIT_DIR", self.common_dir())
+            .env("GIT_WORK_TREE", folder)
+            .env("GIT_INDEX_FILE", &index);
+        git.args(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit.as_str()])
+            .run()?;
         Ok(std::fs::remove_file(&index).at("remove", &index)?)
     }
 
     fn diff_tree(&self, from: &Sha, to: &Sha, format: &[&str]) -> Git {
-        let exact = ["-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];
+        let exact =
+            ["-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];
         self.git().arg("diff-tree").args(exact).args(format).args([from.as_str(), to.as_str()])
     }
 }

@@ -4,8 +4,8 @@
 //! open. The `git` program does status and every write, so hooks, filters and signing work.
 
 mod command;
-pub mod layout;
 pub mod diff;
+pub mod layout;
 mod refs;
 mod repo;
 pub mod rescue;

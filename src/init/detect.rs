@@ -26,7 +26,11 @@ pub fn propose(checkout: &Path) -> Project {
     let mut setups = Vec::new();
     for toolchain in found.into_iter().flatten() {
         for (word, command) in toolchain.checks {
-            let name = if project.checks.is_empty() { MAIN_CHECK.to_owned() } else { format!("CHECK_{word}") };
+            let name = if project.checks.is_empty() {
+                MAIN_CHECK.to_owned()
+            } else {
+                format!("CHECK_{word}")
+            };
             project.checks.insert(name, command);
         }
         setups.extend(toolchain.setup);
@@ -51,7 +55,14 @@ impl Files<'_> {
     }
 
     fn has_python_tests_in(&self, folder: &str) -> bool {
-        let names = self.0.join(folder).read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+        let names = self
+            .0
+            .join(folder)
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.file_name());
         names.filter_map(|name| name.into_string().ok()).any(|name| {
             (name.starts_with("test_") && name.ends_with(".py")) || name.ends_with("_test.py")
         })
@@ -73,25 +84,48 @@ fn cargo(files: &Files) -> Option<Toolchain> {
 
 fn node(files: &Files) -> Option<Toolchain> {
     let package: Value = serde_json::from_str(&files.text("package.json")?).ok()?;
-    let (tool, install) = match ["pnpm-lock.yaml", "yarn.lock", "package-lock.json"].map(|lock| files.has(lock)) {
-        [true, ..] => ("pnpm", "pnpm install --frozen-lockfile --ignore-scripts"),
-        [_, true, _] if files.has(".yarnrc.yml") => ("yarn", "yarn install --immutable --mode=skip-build"),
-        [_, true, _] => ("yarn", "yarn install --frozen-lockfile --ignore-scripts"),
-        [.., true] => ("npm", "npm ci --ignore-scripts"),
-        _ => ("npm", "npm install --ignore-scripts --no-package-lock"),
+    let (tool, install) =
+        match ["pnpm-lock.yaml", "yarn.lock", "package-lock.json"].map(|lock| files.has(lock)) {
+            [true, ..] => ("pnpm", "pnpm install --frozen-lockfile --ignore-scripts"),
+            [_, true, _] if files.has(".yarnrc.yml") => {
+                ("yarn", "yarn install --immutable --mode=skip-build")
+            }
+            [_, true, _] => ("yarn", "yarn install --frozen-lockfile --ignore-scripts"),
+            [.., true] => ("npm", "npm ci --ignore-scripts"),
+            _ => ("npm", "npm install --ignore-scripts --no-package-lock"),
+        };
+    let has_script = |name: &str| {
+        package["scripts"][name].as_str().is_some_and(|it| !it.contains("no test specified"))
     };
-    let has_script = |name: &str| package["scripts"][name].as_str().is_some_and(|it| !it.contains("no test specified"));
-    let scripts = [("NODE", "test", "test"), ("LINT", "lint", "run lint"), ("TYPES", "typecheck", "run typecheck")];
+    let scripts = [
+        ("NODE", "test", "test"),
+        ("LINT", "lint", "run lint"),
+        ("TYPES", "typecheck", "run typecheck"),
+    ];
     let scripts = scripts.into_iter().filter(|(_, script, _)| has_script(script));
     let checks: Vec<_> = scripts.map(|(word, _, args)| (word, format!("{tool} {args}"))).collect();
-    let has_packages = ["dependencies", "devDependencies", "workspaces"].iter().any(|key| package.get(key).is_some());
-    let runners = ["vitest", "jest", "mocha"].into_iter().filter(|runner| package["devDependencies"].get(runner).is_some());
-    let allow = checks.iter().map(|(_, command)| format!("{command} *")).chain(runners.map(|runner| format!("npx {runner} *")));
-    Some(Toolchain { allow: allow.collect(), setup: has_packages.then(|| install.to_owned()), checks })
+    let has_packages = ["dependencies", "devDependencies", "workspaces"]
+        .iter()
+        .any(|key| package.get(key).is_some());
+    let runners = ["vitest", "jest", "mocha"]
+        .into_iter()
+        .filter(|runner| package["devDependencies"].get(runner).is_some());
+    let allow = checks
+        .iter()
+        .map(|(_, command)| format!("{command} *"))
+        .chain(runners.map(|runner| format!("npx {runner} *")));
+    Some(Toolchain {
+        allow: allow.collect(),
+        setup: has_packages.then(|| install.to_owned()),
+        checks,
+    })
 }
 
 fn python(files: &Files) -> Option<Toolchain> {
-    let is_configured = ["pyproject.toml", "setup.cfg", "tox.ini"].iter().filter_map(|name| files.text(name)).any(|it| it.contains("pytest"));
+    let is_configured = ["pyproject.toml", "setup.cfg", "tox.ini"]
+        .iter()
+        .filter_map(|name| files.text(name))
+        .any(|it| it.contains("pytest"));
     let has_tests = [".", "tests", "test"].iter().any(|folder| files.has_python_tests_in(folder));
     if !(is_configured || has_tests || files.has("pytest.ini") || files.has("conftest.py")) {
         return None;
@@ -102,7 +136,11 @@ fn python(files: &Files) -> Option<Toolchain> {
         (_, true) => ("poetry run pytest", Some("poetry install")),
         _ => ("python3 -m pytest", None),
     };
-    Some(Toolchain { checks: vec![("PYTEST", format!("{pytest} -q"))], setup: setup.map(str::to_owned), allow: patterns(&[pytest]) })
+    Some(Toolchain {
+        checks: vec![("PYTEST", format!("{pytest} -q"))],
+        setup: setup.map(str::to_owned),
+        allow: patterns(&[pytest]),
+    })
 }
 
 fn go(files: &Files) -> Option<Toolchain> {
@@ -114,15 +152,34 @@ fn go(files: &Files) -> Option<Toolchain> {
 }
 
 fn make(files: &Files) -> Option<Toolchain> {
-    let makefile = ["GNUmakefile", "Makefile", "makefile"].iter().find_map(|name| files.text(name))?;
-    let rules = || makefile.lines().filter(|line| !line.starts_with(['\t', '#'])).filter_map(|line| line.split_once(':'));
-    let has_target = |target: &str| rules().any(|(names, rest)| !rest.starts_with('=') && names.split(' ').any(|name| name == target));
+    let makefile =
+        ["GNUmakefile", "Makefile", "makefile"].iter().find_map(|name| files.text(name))?;
+    let rules = || {
+        makefile
+            .lines()
+            .filter(|line| !line.starts_with(['\t', '#']))
+            .filter_map(|line| line.split_once(':'))
+    };
+    let has_target = |target: &str| {
+        rules().any(|(names, rest)| {
+            !rest.starts_with('=') && names.split(' ').any(|name| name == target)
+        })
+    };
     let targets = [("MAKE_TEST", "test"), ("MAKE_CHECK", "check"), ("MAKE_LINT", "lint")];
-    let checks: Vec<_> = targets.into_iter().filter(|(_, target)| has_target(target)).map(|(word, target)| (word, format!("make {target}"))).collect();
-    Some(Toolchain { allow: checks.iter().map(|(_, command)| command.clone()).collect(), checks, setup: None })
+    let checks: Vec<_> = targets
+        .into_iter()
+        .filter(|(_, target)| has_target(target))
+        .map(|(word, target)| (word, format!("make {target}")))
+        .collect();
+    Some(Toolchain {
+        allow: checks.iter().map(|(_, command)| command.clone()).collect(),
+        checks,
+        setup: None,
+    })
 }
 
 fn submodules(files: &Files) -> Option<Toolchain> {
-    let setup = files.has(".gitmodules").then(|| "git submodule update --init --recursive".to_owned())?;
+    let setup =
+        files.has(".gitmodules").then(|| "git submodule update --init --recursive".to_owned())?;
     Some(Toolchain { setup: Some(setup), ..Toolchain::default() })
 }

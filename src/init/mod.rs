@@ -12,7 +12,11 @@ use crate::judge::{Baseline, Commands, Scope};
 use crate::model::Sha;
 
 /// Takes out of `project` each check that a run would defer on, and returns why, by the check's name.
-pub fn drop_failing_checks(project: &mut Project, workshop: Workshop, base: &Sha) -> Result<BTreeMap<String, String>, WorkError> {
+pub fn drop_failing_checks(
+    project: &mut Project,
+    workshop: Workshop,
+    base: &Sha,
+) -> Result<BTreeMap<String, String>, WorkError> {
     let mut baseline = Baseline::at(workshop, base)?;
     let mut failing = BTreeMap::new();
     for (name, command) in &project.checks {

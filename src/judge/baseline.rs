@@ -27,11 +27,20 @@ impl<'a> Baseline<'a> {
             Err(error @ WorkError::Setup(_)) => Err(error.to_string()),
             other => Ok(other?),
         };
-        Ok(Self { bench, env: workshop.repo.env(), checks: HashMap::new(), compose_projects: BTreeSet::new() })
+        Ok(Self {
+            bench,
+            env: workshop.repo.env(),
+            checks: HashMap::new(),
+            compose_projects: BTreeSet::new(),
+        })
     }
 
     /// Why an item with these commands must not start, if it must not.
-    pub fn deferral(&mut self, commands: &Commands, scope: &Scope) -> Result<Option<Deferred>, WorkError> {
+    pub fn deferral(
+        &mut self,
+        commands: &Commands,
+        scope: &Scope,
+    ) -> Result<Option<Deferred>, WorkError> {
         let defer = |reason, detail| Ok(Some(Deferred { reason, detail }));
         let bench = match &mut self.bench {
             Ok(bench) => bench,
@@ -55,8 +64,12 @@ impl<'a> Baseline<'a> {
             }
             match self.checks[check].clone() {
                 Colour::Green(_) => {}
-                Colour::Red(detail) => return defer(Deferral::BaseRed, detail + likely_cause(bench)),
-                Colour::CouldNotRun(detail) => return defer(Deferral::CouldNotRun, detail + likely_cause(bench)),
+                Colour::Red(detail) => {
+                    return defer(Deferral::BaseRed, detail + likely_cause(bench));
+                }
+                Colour::CouldNotRun(detail) => {
+                    return defer(Deferral::CouldNotRun, detail + likely_cause(bench));
+                }
             }
         }
         let Some(accept) = &commands.accept else { return Ok(None) };
@@ -72,11 +85,12 @@ impl<'a> Baseline<'a> {
 /// A syntax error exits 2, as an honest failure can, so it is looked for first.
 fn syntax_error(command: &str, bench: &Bench, env: &Env) -> Option<String> {
     let mut shell = process::command("sh", bench.path(), env);
-    let problem = match process::output(shell.args(["-n", "-c", command]), &[], Duration::from_secs(30)) {
-        Ok(output) if output.status.success() => return None,
-        Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
-        Err(error) => error.to_string(),
-    };
+    let problem =
+        match process::output(shell.args(["-n", "-c", command]), &[], Duration::from_secs(30)) {
+            Ok(output) if output.status.success() => return None,
+            Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
+            Err(error) => error.to_string(),
+        };
     Some(format!("`{command}` is not a valid shell command\n{problem}"))
 }
 

@@ -29,7 +29,11 @@ impl Commands {
     }
 
     /// Runs them all, and gives the first reason that applies for which they are not all green.
-    pub fn fault(&self, bench: &mut Bench, scope: &Scope) -> Result<Option<(Rejection, String)>, WorkError> {
+    pub fn fault(
+        &self,
+        bench: &mut Bench,
+        scope: &Scope,
+    ) -> Result<Option<(Rejection, String)>, WorkError> {
         let mut faults = Vec::new();
         for command in &self.checks {
             faults.extend(run(bench, command, None)?.fault(Rejection::CheckRed));
@@ -52,10 +56,15 @@ impl Colour {
 }
 
 /// Runs one command. With `to_be_made`, it is red when it fails for lack of a file in that scope.
-pub(super) fn run(bench: &mut Bench, command: &str, to_be_made: Option<&Scope>) -> Result<Colour, WorkError> {
+pub(super) fn run(
+    bench: &mut Bench,
+    command: &str,
+    to_be_made: Option<&Scope>,
+) -> Result<Colour, WorkError> {
     let (exit, changed) = bench.run(command)?;
     let detail = exit.describe(command);
-    let awaits_its_script = || to_be_made.is_some_and(|scope| lacks_own_file(command, &exit, scope, bench.path()));
+    let awaits_its_script =
+        || to_be_made.is_some_and(|scope| lacks_own_file(command, &exit, scope, bench.path()));
     Ok(if !exit.ending.is_an_answer() && !awaits_its_script() {
         Colour::CouldNotRun(detail)
     } else if !exit.ending.is_success() {
@@ -87,5 +96,9 @@ pub fn doubts_about(command: &str) -> Vec<String> {
         (script.has_pipeline, "a pipe exits as its last command does, which can hide a failure"),
         (script.has_negation, "`!` turns any failure into a pass, even a missing program"),
     ];
-    doubts.iter().filter(|(applies, _)| *applies).map(|(_, doubt)| format!("in `{command}`, {doubt}")).collect()
+    doubts
+        .iter()
+        .filter(|(applies, _)| *applies)
+        .map(|(_, doubt)| format!("in `{command}`, {doubt}"))
+        .collect()
 }

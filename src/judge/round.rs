@@ -36,14 +36,22 @@ impl<E: Into<WorkError>> From<E> for Stop {
 pub fn judge(workshop: Workshop, submission: &Submission) -> Result<Judgment, WorkError> {
     let commit = match submission.place.head(workshop.repo, submission.base)? {
         Ok(commit) => commit,
-        Err(detail) => return Ok(Judgment::Rejected { commit: None, reason: Rejection::HistoryRewritten, detail }),
+        Err(detail) => {
+            return Ok(Judgment::Rejected {
+                commit: None,
+                reason: Rejection::HistoryRewritten,
+                detail,
+            });
+        }
     };
     match submission.prove(workshop, &commit) {
         Ok(proof) => Ok(Judgment::Passed(proof)),
         Err(Stop::Broke(error)) => Err(error),
-        Err(Stop::Reject(reason, detail)) => {
-            Ok(Judgment::Rejected { commit: Some(commit).filter(|it| it != submission.base), reason, detail })
-        }
+        Err(Stop::Reject(reason, detail)) => Ok(Judgment::Rejected {
+            commit: Some(commit).filter(|it| it != submission.base),
+            reason,
+            detail,
+        }),
     }
 }
 
@@ -51,7 +59,10 @@ impl Submission<'_> {
     fn prove(&self, workshop: Workshop, commit: &Sha) -> Result<Proof, Stop> {
         let uncommitted = self.place.uncommitted(workshop.repo)?;
         if !uncommitted.is_empty() {
-            return Err(Stop::Reject(Rejection::Dirty, format!("commit or remove {}", some_of(&uncommitted))));
+            return Err(Stop::Reject(
+                Rejection::Dirty,
+                format!("commit or remove {}", some_of(&uncommitted)),
+            ));
         }
         if commit == self.base || Some(commit) == self.sent_back {
             let detail = format!("{} is still at {}", self.place.branch, commit.short());
@@ -63,9 +74,11 @@ impl Submission<'_> {
             return Err(Stop::Reject(Rejection::EmptyDiff, detail));
         }
         let scope = Scope::of(self.spec);
-        let strays: Vec<String> = changes.iter().filter_map(|change| self.stray(change, &scope)).collect();
+        let strays: Vec<String> =
+            changes.iter().filter_map(|change| self.stray(change, &scope)).collect();
         if !strays.is_empty() {
-            let detail = format!("{}; put them back as they are in {}", some_of(&strays), self.base.short());
+            let detail =
+                format!("{}; put them back as they are in {}", some_of(&strays), self.base.short());
             return Err(Stop::Reject(Rejection::OutOfScope, detail));
         }
         workshop.shell.say(&format!("judging {} on a fresh checkout", commit.short()));
@@ -85,27 +98,41 @@ impl Submission<'_> {
             return Some(path.to_string());
         }
         let kind = change.special_kind()?;
-        let is_asked_for = change.old_mode == change.new_mode || self.spec.instructions.to_lowercase().contains(kind);
+        let is_asked_for = change.old_mode == change.new_mode
+            || self.spec.instructions.to_lowercase().contains(kind);
         let is_the_persons_own = self.commands.accept.is_none();
         let is_planned = is_the_persons_own || (scope.names(&change.path) && is_asked_for);
         (!is_planned).then(|| format!("{path} (an unplanned {kind})"))
     }
 
     /// The base plus only the item's tests must not pass, or they prove nothing.
-    fn try_tests_alone(&self, workshop: Workshop, bench: &mut Bench, changes: &[Change], scope: &Scope) -> Result<bool, Stop> {
-        let Some(accept) = self.commands.accept.as_ref().filter(|_| !self.spec.test_files.is_empty()) else {
+    fn try_tests_alone(
+        &self,
+        workshop: Workshop,
+        bench: &mut Bench,
+        changes: &[Change],
+        scope: &Scope,
+    ) -> Result<bool, Stop> {
+        let Some(accept) =
+            self.commands.accept.as_ref().filter(|_| !self.spec.test_files.is_empty())
+        else {
             return Ok(false);
         };
         let tests = Scope::new(&self.spec.test_files);
-        let only_tests: Vec<&Change> = changes.iter().filter(|change| tests.covers(&change.path)).collect();
+        let only_tests: Vec<&Change> =
+            changes.iter().filter(|change| tests.covers(&change.path)).collect();
         workshop.shell.say("the tests alone, on the base: this must fail");
         bench.switch_to(&workshop.repo.commit_with_only(self.base, &only_tests)?)?;
         match commands::run(bench, accept, Some(scope))? {
             Colour::Red(_) => Ok(true),
-            Colour::CouldNotRun(detail) => Err(Stop::Reject(Rejection::CouldNotRun, format!("with only the tests, {detail}"))),
+            Colour::CouldNotRun(detail) => {
+                Err(Stop::Reject(Rejection::CouldNotRun, format!("with only the tests, {detail}")))
+            }
             Colour::Green(_) => {
                 let tests = some_of(&self.spec.test_files);
-                let detail = format!("`{accept}` passes on the base plus only {tests}; write tests that need the change");
+                let detail = format!(
+                    "`{accept}` passes on the base plus only {tests}; write tests that need the change"
+                );
                 Err(Stop::Reject(Rejection::HollowTest, detail))
             }
         }

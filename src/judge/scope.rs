@@ -29,14 +29,16 @@ impl Scope {
 
     pub fn new<'a>(entries: impl IntoIterator<Item = &'a String>) -> Self {
         let parts = |entry: &String| {
-            let named = Path::new(entry.trim()).components().filter(|part| *part != Component::CurDir);
+            let named =
+                Path::new(entry.trim()).components().filter(|part| *part != Component::CurDir);
             named.map(|part| part.as_os_str().to_string_lossy().into_owned()).collect()
         };
         Self { entries: entries.into_iter().map(parts).collect(), matcher: OnceCell::new() }
     }
 
     pub fn covers(&self, path: &Path) -> bool {
-        self.entries.iter().any(|entry| path.starts_with(entry.join("/"))) || self.matcher().is_match(path)
+        self.entries.iter().any(|entry| path.starts_with(entry.join("/")))
+            || self.matcher().is_match(path)
     }
 
     /// Whether `path` is an entry itself, and not merely under one.
@@ -46,13 +48,18 @@ impl Scope {
 
     /// An entry that could name the same file as one of `other`'s. In doubt, they overlap.
     pub fn overlap(&self, other: &Self) -> Option<String> {
-        let clashes = |ours: &&Vec<String>| other.entries.iter().any(|theirs| can_meet(ours, theirs));
+        let clashes =
+            |ours: &&Vec<String>| other.entries.iter().any(|theirs| can_meet(ours, theirs));
         self.entries.iter().find(clashes).map(|entry| entry.join("/"))
     }
 
     fn matcher(&self) -> &GlobSet {
         self.matcher.get_or_init(|| {
-            let globs = self.entries.iter().map(|entry| entry.join("/")).filter(|entry| entry.contains(WILD));
+            let globs = self
+                .entries
+                .iter()
+                .map(|entry| entry.join("/"))
+                .filter(|entry| entry.contains(WILD));
             // With all else escaped, every pattern is valid.
             GlobSet::new(globs.filter_map(|entry| glob(&entry))).unwrap_or_default()
         })
@@ -78,18 +85,24 @@ fn can_meet(ours: &[String], theirs: &[String]) -> bool {
         return short.len() == long.len() || !is_wild(short);
     }
     // Past a `**`, only the last parts can tell them apart, and a name with no dot may be a folder.
-    let may_be_folder = |entry: &[String]| !is_wild(entry) && entry.last().is_none_or(|name| !name.contains('.'));
-    may_be_folder(ours) || may_be_folder(theirs) || ours.last().zip(theirs.last()).is_some_and(|(a, b)| parts_can_meet(a, b))
+    let may_be_folder =
+        |entry: &[String]| !is_wild(entry) && entry.last().is_none_or(|name| !name.contains('.'));
+    may_be_folder(ours)
+        || may_be_folder(theirs)
+        || ours.last().zip(theirs.last()).is_some_and(|(a, b)| parts_can_meet(a, b))
 }
 
 fn parts_can_meet(a: &str, b: &str) -> bool {
-    let matches = |pattern, name| glob(pattern).is_none_or(|glob| glob.compile_matcher().is_match(name));
-    match (a.split_once(WILD).zip(a.rsplit_once(WILD)), b.split_once(WILD).zip(b.rsplit_once(WILD))) {
+    let matches =
+        |pattern, name| glob(pattern).is_none_or(|glob| glob.compile_matcher().is_match(name));
+    match (a.split_once(WILD).zip(a.rsplit_once(WILD)), b.split_once(WILD).zip(b.rsplit_once(WILD)))
+    {
         (None, None) => a == b,
         (Some(_), None) => matches(a, b),
         (None, Some(_)) => matches(b, a),
         (Some(((a_start, _), (_, a_end))), Some(((b_start, _), (_, b_end)))) => {
-            (a_start.starts_with(b_start) || b_start.starts_with(a_start)) && (a_end.ends_with(b_end) || b_end.ends_with(a_end))
+            (a_start.starts_with(b_start) || b_start.starts_with(a_start))
+                && (a_end.ends_with(b_end) || b_end.ends_with(a_end))
         }
     }
 }

@@ -18,9 +18,13 @@ pub enum BaseError {
     Unborn,
     #[error("the base `{0}` is not a branch here; correct `base` in .claude/director.json")]
     Unknown(String),
-    #[error("HEAD is detached, so there is no branch to build on; switch to one, or set `base` in .claude/director.json")]
+    #[error(
+        "HEAD is detached, so there is no branch to build on; switch to one, or set `base` in .claude/director.json"
+    )]
     Detached,
-    #[error("pull requests need a base on a remote, and `{0}` is local; set `base` in .claude/director.json to one such as origin/main")]
+    #[error(
+        "pull requests need a base on a remote, and `{0}` is local; set `base` in .claude/director.json to one such as origin/main"
+    )]
     NoRemote(String),
 }
 
@@ -44,14 +48,23 @@ pub struct Lag {
 
 impl Base {
     /// Fetches, and finds the base itself: the configured one, else `origin/HEAD`, else the current branch.
-    pub fn find(repo: &Repo, configured: Option<&str>, warnings: &mut Vec<String>) -> Result<Self, BaseError> {
+    pub fn find(
+        repo: &Repo,
+        configured: Option<&str>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, BaseError> {
         let (remote, target) = locate(repo, configured)?;
-        let name = remote.as_ref().map_or_else(|| target.to_string(), |remote| format!("{remote}/{target}"));
+        let name = remote
+            .as_ref()
+            .map_or_else(|| target.to_string(), |remote| format!("{remote}/{target}"));
         let sha = match &remote {
             Some(remote) => {
                 if let Err(error) = fetch(repo, remote, &target) {
                     let reason = error.to_string();
-                    warnings.push(format!("{name} may be out of date: {}", reason.lines().next().unwrap_or_default()));
+                    warnings.push(format!(
+                        "{name} may be out of date: {}",
+                        reason.lines().next().unwrap_or_default()
+                    ));
                 }
                 remote_tip(repo, remote, &target)?
             }
@@ -65,14 +78,26 @@ impl Base {
     }
 
     /// Moves to the target's tip if that holds the base, so that a run builds on earlier merges.
-    pub fn on_local_target(mut self, repo: &Repo, warnings: &mut Vec<String>) -> Result<Self, GitError> {
+    pub fn on_local_target(
+        mut self,
+        repo: &Repo,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, GitError> {
         let (name, target) = (&self.name, &self.target);
         match repo.tip(target)? {
             Some(tip) if tip == self.sha => {}
             Some(tip) if repo.contains(&tip, &self.sha)? => {
                 let range = format!("{}..{tip}", self.sha);
-                let count = repo.git().args(["rev-list", "--count", &range]).text()?.parse().unwrap_or_default();
-                warnings.push(format!("this builds on {} of {target} not yet pushed to {name}", text::plural(count, "commit")));
+                let count = repo
+                    .git()
+                    .args(["rev-list", "--count", &range])
+                    .text()?
+                    .parse()
+                    .unwrap_or_default();
+                warnings.push(format!(
+                    "this builds on {} of {target} not yet pushed to {name}",
+                    text::plural(count, "commit")
+                ));
                 self.sha = tip;
             }
             Some(tip) if !repo.contains(&self.sha, &tip)? => {
@@ -85,15 +110,22 @@ impl Base {
 
     pub fn catch_up_notice(&self) -> Option<String> {
         let Self { name, sha, target, .. } = self;
-        self.lag.as_ref().map(|_| format!("{target} was behind {name}; merging also catches it up to {}", sha.short()))
+        self.lag.as_ref().map(|_| {
+            format!("{target} was behind {name}; merging also catches it up to {}", sha.short())
+        })
     }
 }
 
 /// The base's remote, if it is on one, and its branch.
 fn locate(repo: &Repo, configured: Option<&str>) -> Result<(Option<String>, Branch), BaseError> {
     let remote_head = |remote: &str| {
-        let link = repo.git().args(["symbolic-ref", "--quiet", &format!("refs/remotes/{remote}/HEAD")]).answer()?;
-        let branch = link.and_then(|link| Some(Branch::new(link.strip_prefix(&format!("refs/remotes/{remote}/"))?)));
+        let link = repo
+            .git()
+            .args(["symbolic-ref", "--quiet", &format!("refs/remotes/{remote}/HEAD")])
+            .answer()?;
+        let branch = link.and_then(|link| {
+            Some(Branch::new(link.strip_prefix(&format!("refs/remotes/{remote}/"))?))
+        });
         Ok::<_, GitError>(branch.map(|branch| (Some(remote.to_owned()), branch)))
     };
     let current = || Ok((None, repo.branch_in(repo.here())?.ok_or(BaseError::Detached)?));
@@ -111,7 +143,10 @@ fn locate(repo: &Repo, configured: Option<&str>) -> Result<(Option<String>, Bran
     }
     let short = name.trim_start_matches("refs/remotes/");
     let remotes = repo.git().arg("remote").text()?;
-    match remotes.lines().find_map(|remote| Some((remote, short.strip_prefix(remote)?.strip_prefix('/')?))) {
+    match remotes
+        .lines()
+        .find_map(|remote| Some((remote, short.strip_prefix(remote)?.strip_prefix('/')?)))
+    {
         Some((remote, "HEAD")) => remote_head(remote)?.ok_or_else(unknown),
         Some((remote, branch)) => Ok((Some(remote.to_owned()), Branch::new(branch))),
         None => Ok((None, Branch::new(name))),
@@ -120,10 +155,20 @@ fn locate(repo: &Repo, configured: Option<&str>) -> Result<(Option<String>, Bran
 
 pub(super) fn fetch(repo: &Repo, remote: &str, branch: &Branch) -> Result<(), GitError> {
     let refspec = format!("+{}:refs/remotes/{remote}/{branch}", branch.full_ref());
-    let git = repo.git().args(["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-auto-maintenance"]);
+    let git = repo.git().args([
+        "fetch",
+        "--quiet",
+        "--no-tags",
+        "--no-recurse-submodules",
+        "--no-auto-maintenance",
+    ]);
     git.args(["--no-write-fetch-head", "--", remote, &refspec]).limit(FETCH_LIMIT).run()
 }
 
-pub(super) fn remote_tip(repo: &Repo, remote: &str, branch: &Branch) -> Result<Option<Sha>, GitError> {
+pub(super) fn remote_tip(
+    repo: &Repo,
+    remote: &str,
+    branch: &Branch,
+) -> Result<Option<Sha>, GitError> {
     repo.resolve(&format!("refs/remotes/{remote}/{branch}"))
 }

@@ -10,7 +10,11 @@ use crate::model::outcome::Rejection;
 /// Fails unless the item's branch is still at the commit that was approved.
 pub fn confirm_unmoved(repo: &Repo, order: &Order) -> Result<(), MergeError> {
     let branch = &order.place.branch;
-    if repo.tip(branch)?.as_ref() == Some(&order.commit) { Ok(()) } else { Err(Setback::BranchMoved(branch.clone()).into()) }
+    if repo.tip(branch)?.as_ref() == Some(&order.commit) {
+        Ok(())
+    } else {
+        Err(Setback::BranchMoved(branch.clone()).into())
+    }
 }
 
 /// The item as one commit on `parent`, green there. It is `parent` if that already has the change.
@@ -20,15 +24,18 @@ pub fn build(workshop: Workshop, order: &Order, parent: &Sha) -> Result<Sha, Mer
     let (repo, target) = (workshop.repo, &order.base.target);
     if !repo.contains(parent, &order.base.sha)? {
         let base = order.base.sha.short();
-        let why = format!("{target} does not hold {base}, which this was built on; bring that into {target}, or redo the item");
+        let why = format!(
+            "{target} does not hold {base}, which this was built on; bring that into {target}, or redo the item"
+        );
         return Err(Setback::Blocked(why).into());
     }
     let tree = merged_tree(repo, order, parent)?;
-    let candidate = if tree == repo.git().args(["rev-parse", &format!("{parent}^{{tree}}")]).text()? {
-        parent.clone()
-    } else {
-        commit(repo, &tree, parent, &order.message)?
-    };
+    let candidate =
+        if tree == repo.git().args(["rev-parse", &format!("{parent}^{{tree}}")]).text()? {
+            parent.clone()
+        } else {
+            commit(repo, &tree, parent, &order.message)?
+        };
     workshop.shell.say(&format!("checking it on top of {target}"));
     let fault = match workshop.bench(&candidate) {
         Err(error @ WorkError::Setup(_)) => Some((Rejection::CouldNotRun, error.to_string())),
@@ -36,8 +43,12 @@ pub fn build(workshop: Workshop, order: &Order, parent: &Sha) -> Result<Sha, Mer
     };
     match fault {
         None => Ok(candidate),
-        Some((Rejection::CouldNotRun, detail)) => Err(Setback::Blocked(format!("a command could not run: {detail}")).into()),
-        Some((_, detail)) => Err(Setback::RedTogether(format!("it is red together with {target}: {detail}")).into()),
+        Some((Rejection::CouldNotRun, detail)) => {
+            Err(Setback::Blocked(format!("a command could not run: {detail}")).into())
+        }
+        Some((_, detail)) => {
+            Err(Setback::RedTogether(format!("it is red together with {target}: {detail}")).into())
+        }
     }
 }
 
@@ -51,7 +62,11 @@ fn merged_tree(repo: &Repo, order: &Order, parent: &Sha) -> Result<String, Merge
         (Some(0), Some(tree)) => Ok(tree.into_owned()),
         (Some(1), Some(_)) => {
             let files = printed.collect::<Vec<_>>().join(", ");
-            Err(Setback::Conflict(format!("it has a conflict with {} in {files}", order.base.target)).into())
+            Err(Setback::Conflict(format!(
+                "it has a conflict with {} in {files}",
+                order.base.target
+            ))
+            .into())
         }
         _ => Err(git.failure(&output).into()),
     }
@@ -59,7 +74,9 @@ fn merged_tree(repo: &Repo, order: &Order, parent: &Sha) -> Result<String, Merge
 
 fn commit(repo: &Repo, tree: &str, parent: &Sha, message: &str) -> Result<Sha, MergeError> {
     // `commit-tree` does not read this setting by itself.
-    let signs = repo.git().args(["config", "--type=bool", "commit.gpgSign"]).answer()?.as_deref() == Some("true");
-    let git = repo.git().args(["commit-tree", "-p", parent.as_str()]).args(signs.then_some("--gpg-sign"));
+    let signs = repo.git().args(["config", "--type=bool", "commit.gpgSign"]).answer()?.as_deref()
+        == Some("true");
+    let git =
+        repo.git().args(["commit-tree", "-p", parent.as_str()]).args(signs.then_some("--gpg-sign"));
     Ok(git.arg(tree).input(format!("{message}\n")).sha()?)
 }

@@ -52,9 +52,19 @@ pub struct Commit {
 /// Whether GitHub is known to refuse direct pushes to `branch`. A local merge harms nothing otherwise.
 pub fn is_protected(repo: &Repo, branch: &Branch) -> bool {
     let name: String = url::form_urlencoded::byte_serialize(branch.as_str().as_bytes()).collect();
-    let ask = |path: &str| json::<Value>(repo, &["api", &format!("repos/{{owner}}/{{repo}}/{path}/{name}")]);
-    let blocks = |rule: &Value| matches!(rule["type"].as_str(), Some("pull_request" | "required_status_checks" | "merge_queue"));
-    let has_rules = || ask("rules/branches").is_ok_and(|rules| rules.as_array().is_some_and(|rules| rules.iter().any(blocks)));
+    let ask = |path: &str| {
+        json::<Value>(repo, &["api", &format!("repos/{{owner}}/{{repo}}/{path}/{name}")])
+    };
+    let blocks = |rule: &Value| {
+        matches!(
+            rule["type"].as_str(),
+            Some("pull_request" | "required_status_checks" | "merge_queue")
+        )
+    };
+    let has_rules = || {
+        ask("rules/branches")
+            .is_ok_and(|rules| rules.as_array().is_some_and(|rules| rules.iter().any(blocks)))
+    };
     ask("branches").is_ok_and(|found| found["protected"] == true || has_rules())
 }
 
@@ -66,15 +76,38 @@ pub fn open(repo: &Repo, head: &Branch, base: &Branch, message: &str) -> Result<
         url: String,
         is_cross_repository: bool,
     }
-    let list = ["pr", "list", "--head", head.as_str(), "--state", "all", "--json", "url,isCrossRepository"];
-    if let Some(found) = json::<Vec<Listed>>(repo, &list)?.into_iter().find(|it| !it.is_cross_repository) {
+    let list = [
+        "pr",
+        "list",
+        "--head",
+        head.as_str(),
+        "--state",
+        "all",
+        "--json",
+        "url,isCrossRepository",
+    ];
+    if let Some(found) =
+        json::<Vec<Listed>>(repo, &list)?.into_iter().find(|it| !it.is_cross_repository)
+    {
         return Ok(found.url);
     }
     let (title, body) = split(message);
-    let create = ["pr", "create", "--base", base.as_str(), "--head", head.as_str(), "--title", title, "--body-file", "-"];
+    let create = [
+        "pr",
+        "create",
+        "--base",
+        base.as_str(),
+        "--head",
+        head.as_str(),
+        "--title",
+        title,
+        "--body-file",
+        "-",
+    ];
     let printed = call(repo, &create, body)?;
     let url = printed.lines().rfind(|line| line.starts_with("http"));
-    url.map(str::to_owned).ok_or_else(|| GhError::Failed("it printed no address for the pull request".into()))
+    url.map(str::to_owned)
+        .ok_or_else(|| GhError::Failed("it printed no address for the pull request".into()))
 }
 
 pub fn view(repo: &Repo, url: &str) -> Result<View, GhError> {
@@ -92,7 +125,18 @@ pub fn required_checks(repo: &Repo, url: &str) -> Result<Vec<RemoteCheck>, GhErr
 /// Asks for a squash merge of exactly `head`. Only [`view`] tells whether it happened.
 pub fn request_merge(repo: &Repo, url: &str, head: &Sha, message: &str) -> Result<(), GhError> {
     let (subject, body) = split(message);
-    let merge = ["pr", "merge", url, "--squash", "--match-head-commit", head.as_str(), "--subject", subject, "--body-file", "-"];
+    let merge = [
+        "pr",
+        "merge",
+        url,
+        "--squash",
+        "--match-head-commit",
+        head.as_str(),
+        "--subject",
+        subject,
+        "--body-file",
+        "-",
+    ];
     call(repo, &merge, body).map(drop)
 }
 
@@ -105,9 +149,17 @@ fn json<T: DeserializeOwned>(repo: &Repo, args: &[&str]) -> Result<T, GhError> {
 }
 
 fn call(repo: &Repo, args: &[&str], input: &str) -> Result<String, GhError> {
-    let env = repo.env().clone().without(REPOSITORY_VARIABLES).without(["GH_FORCE_TTY", "CLICOLOR_FORCE"]);
+    let env = repo
+        .env()
+        .clone()
+        .without(REPOSITORY_VARIABLES)
+        .without(["GH_FORCE_TTY", "CLICOLOR_FORCE"]);
     let env = env.with("GH_PROMPT_DISABLED", "1").with("GH_NO_UPDATE_NOTIFIER", "1");
-    let output = process::output(process::command("gh", repo.root(), &env).args(args), input.as_bytes(), CALL_LIMIT)?;
+    let output = process::output(
+        process::command("gh", repo.root(), &env).args(args),
+        input.as_bytes(),
+        CALL_LIMIT,
+    )?;
     match output.status.code() {
         // 8 says that checks are pending, which the output says too.
         Some(0 | 8) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),

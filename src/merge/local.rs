@@ -10,7 +10,12 @@ use crate::model::{Branch, Sha};
 const ATTEMPTS: usize = 3;
 
 /// Returns the commit that is now on the target. `earlier` is the candidate of an interrupted attempt.
-pub fn land(workshop: Workshop, order: &Approved<Order>, earlier: Option<&Sha>, remember: Remember) -> Result<Sha, MergeError> {
+pub fn land(
+    workshop: Workshop,
+    order: &Approved<Order>,
+    earlier: Option<&Sha>,
+    remember: Remember,
+) -> Result<Sha, MergeError> {
     let (repo, target) = (workshop.repo, &order.base.target);
     if let Some((candidate, tip)) = earlier.zip(repo.tip(target)?)
         && repo.contains(&tip, candidate)?
@@ -28,7 +33,8 @@ pub fn land(workshop: Workshop, order: &Approved<Order>, earlier: Option<&Sha>, 
             return Ok(candidate);
         }
     }
-    Err(Setback::Blocked(format!("{target} kept moving while it was checked; approve it again")).into())
+    Err(Setback::Blocked(format!("{target} kept moving while it was checked; approve it again"))
+        .into())
 }
 
 /// The target's tip, or the base where the card said that the target would be caught up.
@@ -39,7 +45,8 @@ fn parent(repo: &Repo, order: &Order, tip: Option<&Sha>) -> Result<Sha, MergeErr
         (None, _) => Err(Setback::Blocked(format!("the branch {} is gone", base.target)).into()),
         (Some(tip), Some(lag)) if repo.contains(&base.sha, tip)? => {
             // Catching up a target that was rewound since would bring the dropped commits back.
-            let was_rewound = lag.tip.as_ref().map(|then| repo.contains(tip, then)).transpose()? == Some(false);
+            let was_rewound =
+                lag.tip.as_ref().map(|then| repo.contains(tip, then)).transpose()? == Some(false);
             Ok(if was_rewound { tip } else { &base.sha }.clone())
         }
         (Some(tip), _) => Ok(tip.clone()),
@@ -47,7 +54,8 @@ fn parent(repo: &Repo, order: &Order, tip: Option<&Sha>) -> Result<Sha, MergeErr
 }
 
 fn fast_forward(repo: &Repo, target: &Branch, candidate: &Sha) -> Result<(), MergeError> {
-    let holder = repo.worktrees()?.into_iter().find(|worktree| worktree.branch.as_ref() == Some(target));
+    let holder =
+        repo.worktrees()?.into_iter().find(|worktree| worktree.branch.as_ref() == Some(target));
     let moved = match holder {
         Some(worktree) => {
             repo.checkout_at(&worktree.path)?;
@@ -71,5 +79,8 @@ fn fast_forward(repo: &Repo, target: &Branch, candidate: &Sha) -> Result<(), Mer
         Err(error) => error.to_string(),
         Ok(()) => "git reported no error".to_owned(),
     };
-    Err(Setback::Blocked(format!("{target} could not be moved, and your files are as they were: {why}")).into())
+    Err(Setback::Blocked(format!(
+        "{target} could not be moved, and your files are as they were: {why}"
+    ))
+    .into())
 }

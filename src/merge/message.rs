@@ -19,10 +19,19 @@ pub fn message_for(item: &plan::Item) -> String {
         (item.id.as_str().replace('-', " "), &*instructions)
     };
     let mut letters = subject.chars();
-    let subject: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+    let subject: String =
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
     // What is now true says more in a log than the steps that made it so.
-    let points: Vec<String> = item.acceptance.iter().map(|point| wrap(&format!("- {}", text::one_line(point)), "  ")).collect();
-    let body = if points.is_empty() { rest.lines().take(BODY_LINES).map(|line| wrap(line, "")).collect() } else { points };
+    let points: Vec<String> = item
+        .acceptance
+        .iter()
+        .map(|point| wrap(&format!("- {}", text::one_line(point)), "  "))
+        .collect();
+    let body = if points.is_empty() {
+        rest.lines().take(BODY_LINES).map(|line| wrap(line, "")).collect()
+    } else {
+        points
+    };
     format!("{subject}\n\n{}", body.join("\n")).trim_end().to_owned()
 }
 

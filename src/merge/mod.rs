@@ -44,13 +44,20 @@ impl Route {
         match (landing, base.remote.clone()) {
             (Landing::PullRequest, None) => Err(BaseError::NoRemote(base.name.clone())),
             (Landing::PullRequest, Some(remote)) => Ok(Self::PullRequest { remote }),
-            (Landing::Auto, Some(remote)) if github::is_protected(repo, &base.target) => Ok(Self::PullRequest { remote }),
+            (Landing::Auto, Some(remote)) if github::is_protected(repo, &base.target) => {
+                Ok(Self::PullRequest { remote })
+            }
             _ => Ok(Self::Local),
         }
     }
 
     /// The commit to build on. A pull request cannot build on commits that were never pushed.
-    pub fn pin(&self, repo: &Repo, base: Base, warnings: &mut Vec<String>) -> Result<Base, GitError> {
+    pub fn pin(
+        &self,
+        repo: &Repo,
+        base: Base,
+        warnings: &mut Vec<String>,
+    ) -> Result<Base, GitError> {
         if *self == Self::Local { base.on_local_target(repo, warnings) } else { Ok(base) }
     }
 
@@ -70,7 +77,9 @@ impl Route {
 /// Why nothing landed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Setback {
-    #[error("the approval is void: {0} has moved since its review, and will be judged and reviewed again")]
+    #[error(
+        "the approval is void: {0} has moved since its review, and will be judged and reviewed again"
+    )]
     BranchMoved(Branch),
     #[error("{0}")]
     Conflict(String),

@@ -12,7 +12,10 @@ use crate::model::{Branch, Sha};
 const LOOKS_FOR_CHECKS: usize = 6;
 
 pub enum Opened {
-    At { candidate: Sha, url: String },
+    At {
+        candidate: Sha,
+        url: String,
+    },
     /// The remote branch already has the change, at this commit.
     Needless(Sha),
 }
@@ -50,7 +53,10 @@ pub fn open(
     push.arg(format!("{candidate}:{}", head.full_ref())).run()?;
     match github::open(repo, &head, target, &order.message) {
         Ok(url) => Ok(Opened::At { candidate, url }),
-        Err(error) => Err(Setback::Blocked(format!("{head} was pushed, but no pull request opened: {error}")).into()),
+        Err(error) => {
+            Err(Setback::Blocked(format!("{head} was pushed, but no pull request opened: {error}"))
+                .into())
+        }
     }
 }
 
@@ -73,16 +79,32 @@ pub struct Watcher<'a> {
 }
 
 impl<'a> Watcher<'a> {
-    pub fn new(repo: &'a Repo, order: &'a Approved<Order>, candidate: &'a Sha, url: &'a str) -> Self {
+    pub fn new(
+        repo: &'a Repo,
+        order: &'a Approved<Order>,
+        candidate: &'a Sha,
+        url: &'a str,
+    ) -> Self {
         let (checks, waiting_for) = (Vec::new(), String::new());
-        Self { repo, order, candidate, url, empty_looks: 0, has_asked_to_merge: false, checks, waiting_for }
+        Self {
+            repo,
+            order,
+            candidate,
+            url,
+            empty_looks: 0,
+            has_asked_to_merge: false,
+            checks,
+            waiting_for,
+        }
     }
 
     /// Looks once, merges if it is time, and returns the merge commit when GitHub shows one.
     pub fn look(&mut self) -> Result<Option<Sha>, Setback> {
         match self.try_look() {
             Ok(found) => found.map_err(|why| Setback::PullRequest(format!("{}: {why}", self.url))),
-            Err(error @ GhError::SignedOut) => Err(Setback::PullRequest(format!("{} is still open: {error}", self.url))),
+            Err(error @ GhError::SignedOut) => {
+                Err(Setback::PullRequest(format!("{} is still open: {error}", self.url)))
+            }
             // The network may be back at the next look, and a missing review may be given.
             Err(error) => {
                 self.waiting_for = error.to_string();
@@ -94,7 +116,10 @@ impl<'a> Watcher<'a> {
     fn try_look(&mut self) -> Result<Result<Option<Sha>, String>, GhError> {
         let view = github::view(self.repo, self.url)?;
         if view.head_ref_oid != *self.candidate {
-            return Ok(Err(format!("its head is {}, not the commit that you approved", view.head_ref_oid.short())));
+            return Ok(Err(format!(
+                "its head is {}, not the commit that you approved",
+                view.head_ref_oid.short()
+            )));
         }
         match view.state {
             State::Merged => return Ok(Ok(view.merge_commit.map(|commit| commit.oid))),
@@ -102,12 +127,15 @@ impl<'a> Watcher<'a> {
             State::Open => {}
         }
         self.checks = github::required_checks(self.repo, self.url)?;
-        if let Some(check) = self.checks.iter().find(|check| matches!(check.bucket.as_str(), "fail" | "cancel")) {
+        if let Some(check) =
+            self.checks.iter().find(|check| matches!(check.bucket.as_str(), "fail" | "cancel"))
+        {
             let fate = if check.bucket == "fail" { "failed" } else { "was cancelled" };
             return Ok(Err(format!("the required check {} {fate}", check.name)));
         }
         self.empty_looks += usize::from(self.checks.is_empty());
-        let all_passed = self.checks.iter().all(|check| matches!(check.bucket.as_str(), "pass" | "skipping"));
+        let all_passed =
+            self.checks.iter().all(|check| matches!(check.bucket.as_str(), "pass" | "skipping"));
         if !all_passed || (self.checks.is_empty() && self.empty_looks < LOOKS_FOR_CHECKS) {
             self.waiting_for = "its required checks".into();
         } else if !self.has_asked_to_merge {
@@ -123,7 +151,8 @@ impl<'a> Watcher<'a> {
         let Route::PullRequest { remote } = &self.order.route else { return };
         let head = head_branch(self.order, self.candidate).full_ref();
         let lease = format!("--force-with-lease={head}:{}", self.candidate);
-        let delete = self.repo.git().args(["push", "--quiet", &lease, "--", remote, &format!(":{head}")]);
+        let delete =
+            self.repo.git().args(["push", "--quiet", &lease, "--", remote, &format!(":{head}")]);
         for step in [base::fetch(self.repo, remote, &self.order.base.target), delete.run()] {
             if let Err(error) = step {
                 tracing::info!("after merging {}: {error}", self.url);

@@ -5,6 +5,7 @@ mod env;
 mod ids;
 pub mod outcome;
 mod pane;
+pub mod panel;
 pub mod plan;
 pub mod report;
 mod screen;

@@ -7,6 +7,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::outcome::{Hold, ItemStatus, Reason, Rejection, RunStatus};
+use super::panel::JevShadow;
 use super::plan::{Tier, Verdict};
 use super::spend::{Role, Spend};
 use super::{Branch, ItemId, RunId, Sha};
@@ -32,6 +33,7 @@ pub struct Report {
     pub opus_keep: Vec<String>,
     pub warnings: Vec<String>,
     pub metrics: Metrics,
+    pub jev_shadow: JevShadow,
 }
 
 impl Report {

@@ -63,6 +63,12 @@ pub fn faults(
     Ok(faults_in(&plate::diff(repo, base, commit)?, is_test))
 }
 
+/// Whether a path has `test` or `spec` as one of its words, for plans that name no test files.
+pub fn looks_like_a_test(path: &str) -> bool {
+    let mut words = path.split(|c: char| !c.is_ascii_alphanumeric());
+    words.any(|word| ["test", "tests", "spec"].iter().any(|test| word.eq_ignore_ascii_case(test)))
+}
+
 fn faults_in(diff: &str, is_test: impl Fn(&str) -> bool) -> Vec<Fault> {
     /// More lines than calibration ever gets through, so a huge change costs no more.
     const LINES_TRIED: usize = 200;

@@ -33,12 +33,17 @@ impl Plate {
         repo: &Repo,
         class: Class,
         item: &Item,
+        notes: &[String],
         base: &Sha,
         commit: &Sha,
     ) -> Result<Self, GitError> {
         let mut spec = item.instructions.clone();
-        if !item.acceptance.is_empty() {
-            spec += &format!("\n\nAcceptance:\n- {}", item.acceptance.join("\n- "));
+        for (heading, entries) in
+            [("Notes that override the above", notes), ("Acceptance", &item.acceptance)]
+        {
+            if !entries.is_empty() {
+                spec += &format!("\n\n{heading}:\n- {}", entries.join("\n- "));
+            }
         }
         Ok(Self {
             class,

@@ -4,29 +4,14 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::record::Record;
 use super::score::{Candidate, Scoreboard, Tally};
 use super::tasting::Tasting;
+use crate::config::Config;
 use crate::config::panel::Panel;
+use crate::model::panel::Judge;
+use crate::store::StoreError;
 use crate::text;
-
-/// Who can be promoted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum Judge {
-    Panel,
-    Jev,
-}
-
-impl Judge {
-    pub const ALL: [Self; 2] = [Self::Panel, Self::Jev];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Panel => "panel",
-            Self::Jev => "jev",
-        }
-    }
-}
 
 /// What promotion needs, besides no false pass.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -72,9 +57,9 @@ pub struct Appointment {
 }
 
 impl Appointment {
-    /// The promotion that `candidate` has earned, if it has.
+    /// The promotion that `candidate` has earned, unless the person has already had their say.
     pub fn earned(judge: Judge, candidate: &Candidate) -> Option<Self> {
-        (candidate.eligible && candidate.standing != Standing::Promoted).then(|| Self {
+        (candidate.eligible && candidate.standing == Standing::Shadow).then(|| Self {
             judge,
             edition: candidate.edition.clone(),
             promoted: true,
@@ -112,14 +97,18 @@ impl Standing {
 }
 
 impl Candidate {
-    /// Where it stands, and what comes next.
+    /// Where it stands and what comes next, to follow "it is".
     pub fn progress_text(&self) -> String {
         match self.standing {
             Standing::Promoted => "promoted".to_owned(),
             Standing::Demoted => "demoted by a false pass".to_owned(),
             _ if !self.eligible => format!("in shadow; needs {}", self.lacks.join(", ")),
-            Standing::Declined => "meets the bar; `kitchen panel promote` asks again".to_owned(),
-            Standing::Shadow => "meets the bar, and waits for your approval".to_owned(),
+            Standing::Declined => {
+                "in shadow, and meets the bar; `kitchen panel promote` asks again".to_owned()
+            }
+            Standing::Shadow => {
+                "in shadow, and meets the bar; a card asks to promote it".to_owned()
+            }
         }
     }
 }
@@ -134,13 +123,16 @@ pub struct Mandate {
 
 impl Mandate {
     /// `None` unless the panel is promoted: Jev is never the only gate.
-    pub fn of(board: &Scoreboard, appointments: &[Appointment]) -> Option<Self> {
+    pub fn read(config: &Config, record: &Record) -> Result<Option<Self>, StoreError> {
+        let appointments = record.appointments()?;
+        let panel = appointments.iter().find(|it| it.judge == Judge::Panel && it.promoted);
+        let Some(panel) = panel else { return Ok(None) };
+        let board = Scoreboard::new(config, &record.tastings()?, &appointments);
         let is_promoted = |judge| board.candidate(judge).standing == Standing::Promoted;
-        let panel = appointments.iter().find(|it| it.judge == Judge::Panel)?;
-        is_promoted(Judge::Panel).then(|| Self {
+        Ok(is_promoted(Judge::Panel).then(|| Self {
             members: panel.members.clone(),
             jev: is_promoted(Judge::Jev).then(|| board.jev.edition.clone()),
-        })
+        }))
     }
 
     /// Whether the experts at this tasting are the ones that earned the promotion. A repository's

@@ -1,15 +1,18 @@
 //! The panel's record, in a database of its own so that it can be read without the server.
 
+use std::path::Path;
+
 use chrono::{DateTime, Utc};
 use rusqlite::{Connection, OptionalExtension, Params, TransactionBehavior, params};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::promotion::{Appointment, Judge};
+use super::promotion::Appointment;
 use super::tasting::{Answer, Seat, Sent, Subject, Tasting};
 use crate::config::Home;
 use crate::consent::Approved;
 use crate::model::RunId;
+use crate::model::panel::Judge;
 use crate::store::{StoreError, database};
 
 const FILE: &str = "panel.db";
@@ -54,6 +57,11 @@ impl Record {
         home.data_dir().join(FILE).exists().then(|| Self::open(home)).transpose()
     }
 
+    /// Whether a change to `path` can be a change to the record.
+    pub fn is_kept_in(path: &Path) -> bool {
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(FILE.as_bytes()))
+    }
+
     /// A number that changes whenever someone else has written to the record.
     pub fn revision(&self) -> Result<i64, StoreError> {
         Ok(self.0.pragma_query_value(None, "data_version", |row| row.get(0))?)
@@ -62,6 +70,12 @@ impl Record {
     /// Every tasting, oldest first.
     pub fn tastings(&self) -> Result<Vec<Tasting>, StoreError> {
         self.documents("SELECT tasting FROM tastings ORDER BY at, id", [])
+    }
+
+    /// The tastings from `start` on, oldest first.
+    pub fn since(&self, start: DateTime<Utc>) -> Result<Vec<Tasting>, StoreError> {
+        let query = "SELECT tasting FROM tastings WHERE at >= ? ORDER BY at, id";
+        self.documents(query, [start.timestamp_millis()])
     }
 
     /// The real tastings of a run. A restored record can hold an older run of the same number.
@@ -74,7 +88,7 @@ impl Record {
     }
 
     pub fn find(&self, subject: &Subject) -> Result<Option<Tasting>, StoreError> {
-        Ok(self.documents("SELECT tasting FROM tastings WHERE key = ?", [key(subject)])?.pop())
+        Ok(self.documents("SELECT tasting FROM tastings WHERE key = ?", [subject.key()])?.pop())
     }
 
     /// Adds a tasting, and says whether it is new.
@@ -83,7 +97,7 @@ impl Record {
         let added = self.0.execute(
             "INSERT OR IGNORE INTO tastings (key, run, at, tasting) VALUES (?, ?, ?, ?)",
             params![
-                key(subject),
+                subject.key(),
                 subject.run.0,
                 at.timestamp_millis(),
                 serde_json::to_string(tasting)?
@@ -102,19 +116,19 @@ impl Record {
     ) -> Result<(), StoreError> {
         let transaction = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let query = "SELECT tasting FROM tastings WHERE key = ?";
-        let stored = transaction.query_row(query, [key(subject)], |row| row.get::<_, String>(0));
+        let stored = transaction.query_row(query, [subject.key()], |row| row.get::<_, String>(0));
         let Some(stored) = stored.optional()? else { return Ok(()) };
         let mut tasting = serde_json::from_str(&stored)?;
         change(&mut tasting);
         let update = "UPDATE tastings SET tasting = ? WHERE key = ?";
-        transaction.execute(update, [serde_json::to_string(&tasting)?, key(subject)])?;
+        transaction.execute(update, [serde_json::to_string(&tasting)?, subject.key()])?;
         Ok(transaction.commit()?)
     }
 
-    pub(super) fn fill(&mut self, subject: &Subject, answered: Seat) -> Result<(), StoreError> {
+    pub(super) fn fill(&mut self, subject: &Subject, answered: &Seat) -> Result<(), StoreError> {
         self.amend(subject, |tasting| {
             if let Some(seat) = tasting.seats_mut().find(|seat| seat.name == answered.name) {
-                *seat = answered;
+                seat.clone_from(answered);
             }
         })
     }
@@ -138,7 +152,7 @@ impl Record {
 
     pub(super) fn note_sent(&self, subject: &Subject, sent: &Sent) -> Result<(), StoreError> {
         let insert = "INSERT INTO sent SELECT id, ? FROM tastings WHERE key = ?";
-        self.0.execute(insert, [serde_json::to_string(sent)?, key(subject)])?;
+        self.0.execute(insert, [serde_json::to_string(sent)?, subject.key()])?;
         Ok(())
     }
 
@@ -146,7 +160,7 @@ impl Record {
     pub fn sent(&self, subject: &Subject) -> Result<Vec<Sent>, StoreError> {
         let query = "SELECT sent.sent FROM sent JOIN tastings ON sent.tasting = tastings.id
                      WHERE key = ? ORDER BY sent.rowid";
-        self.documents(query, [key(subject)])
+        self.documents(query, [subject.key()])
     }
 
     pub fn appointments(&self) -> Result<Vec<Appointment>, StoreError> {
@@ -217,10 +231,6 @@ impl Record {
         let rows = statement.query_map(values, |row| row.get::<_, String>(0))?;
         rows.map(|json| Ok(serde_json::from_str(&json?)?)).collect()
     }
-}
-
-fn key(subject: &Subject) -> String {
-    format!("{}/{}/{}", subject.run, subject.item, subject.commit)
 }
 
 fn end_waiting(tasting: &mut Tasting, answer: &Answer) {

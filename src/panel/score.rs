@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::promotion::{Appointment, Bar, Judge, Standing};
+use super::promotion::{Appointment, Bar, Standing};
 use super::record::Record;
 use super::tasting::{Answer, Seat, Tasting};
 use super::{bound, providers, service};
 use crate::config::Config;
 use crate::config::panel::{Expert, Sees};
 use crate::model::Tokens;
+use crate::model::panel::{JevShadow, Judge};
 use crate::store::StoreError;
 
 /// How many of the newest real items the trend shows.
@@ -118,10 +119,17 @@ impl Scoreboard {
         }
     }
 
-    /// Each expert, then the panel and Jev, with its tally.
+    /// How many more known-wrong changes the bar asks of the panel, or of Jev where it tastes alone.
+    pub fn wrong_lacking(&self) -> usize {
+        let candidate = if self.experts.is_empty() { &self.jev } else { &self.panel };
+        self.bar.known_wrong.saturating_sub(candidate.tally.known_wrong)
+    }
+
+    /// The panel, each expert and Jev, with its tally.
     pub fn rows(&self) -> impl Iterator<Item = (&str, &Tally)> {
         let experts = self.experts.iter().map(|expert| (expert.name.as_str(), &expert.tally));
-        experts.chain(Judge::ALL.map(|judge| (judge.name(), &self.candidate(judge).tally)))
+        let [panel, jev] = Judge::ALL.map(|judge| (judge.name(), &self.candidate(judge).tally));
+        [panel].into_iter().chain(experts).chain([jev])
     }
 }
 
@@ -159,12 +167,14 @@ fn jev_tally(config: &Config, tastings: &[Tasting]) -> (String, Tally) {
     (tastings[since..].iter().find_map(version).unwrap_or_default(), tally)
 }
 
-impl Tally {
-    /// Jev's tally over `tastings`, whatever its version.
-    pub fn of_jev(tastings: &[Tasting]) -> Self {
-        Self::of(tastings.iter().map(|tasting| (tasting, tasting.jev.clone())))
-    }
+/// Jev beside the senior reviewer over one run's `tastings`.
+pub fn jev_shadow(tastings: &[Tasting]) -> JevShadow {
+    let agrees = |it: &Tasting| Some(it.jev.answer.passes()? == it.senior.as_ref()?.passes());
+    let scored: Vec<bool> = tastings.iter().filter_map(agrees).collect();
+    JevShadow { scored: scored.len(), agreed: scored.iter().filter(|agrees| **agrees).count() }
+}
 
+impl Tally {
     fn of<'a>(seats: impl Iterator<Item = (&'a Tasting, Seat)>) -> Self {
         let (mut tally, mut latencies, mut tokens) =
             (Self::default(), Vec::new(), Tokens::default());
@@ -225,16 +235,11 @@ impl Tally {
         self.latency_ms.map_or("-".to_owned(), |ms| format!("{:.1}s", ms as f64 / 1000.0))
     }
 
-    /// The trend as blocks: full where it agreed, low where it did not.
-    pub fn trend_text(&self) -> String {
-        self.trend.iter().map(|agreed| if *agreed { '▇' } else { '▁' }).collect()
-    }
-
     /// What the known-wrong changes prove.
     pub fn bound_text(&self) -> String {
         match self.miss_rate_bound {
             Some(bound) => format!(
-                "passed {} of {} known-wrong: misses at most {:.0}% (95% confidence)",
+                "passed {} of {} known-wrong: misses up to {:.0}% (95% confidence)",
                 self.false_passes,
                 self.known_wrong,
                 bound * 100.0

@@ -58,22 +58,23 @@ impl Panel {
         }
     }
 
-    /// Fills the waiting seats of a tasting in the record, each as its answer arrives.
-    pub fn taste(&self, laid: &Tasting, plate: &Plate) -> Result<(), StoreError> {
+    /// Fills the waiting seats of a tasting in the record, each as its answer arrives, and returns them.
+    pub fn taste(&self, laid: &Tasting, plate: &Plate) -> Result<Vec<Seat>, StoreError> {
         let subject = &laid.subject;
         let record = Mutex::new(Record::open(&self.home)?);
         let record = || record.lock().unwrap_or_else(PoisonError::into_inner);
         let waiting: Vec<Seat> =
             laid.seats().filter(|seat| seat.answer == Answer::Waiting).cloned().collect();
         if waiting.is_empty() {
-            return Ok(());
+            return Ok(waiting);
         }
         let served = match self.serve(plate) {
             Ok(served) => served,
-            Err(error) => return record().stop(subject, &error.to_string()),
+            Err(error) => return record().stop(subject, &error.to_string()).map(|()| Vec::new()),
         };
         let note = |sent| record().note_sent(subject, &sent).map_err(Silence::failed);
-        let noted = self.ask_all(waiting, &served, &note, |seat| record().fill(subject, seat));
+        let noted = self
+            .ask_all(waiting, &served, &note, |seat| record().fill(subject, &seat).map(|()| seat));
         noted.into_iter().collect()
     }
 

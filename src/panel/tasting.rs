@@ -35,9 +35,15 @@ pub struct Subject {
     pub repo: PathBuf,
     pub run: RunId,
     pub item: ItemId,
-    /// No two tastings share a run, an item and a commit.
     pub commit: Sha,
     pub planted: Option<Planted>,
+}
+
+impl Subject {
+    /// What no two tastings share.
+    pub fn key(&self) -> String {
+        format!("{}/{}/{}", self.run, self.item, self.commit)
+    }
 }
 
 /// A fault that calibration put into an accepted change.
@@ -245,10 +251,21 @@ impl Tasting {
         }
     }
 
+    /// Whether the panel passed it or, where no expert was asked, whether Jev did.
+    pub fn verdict_of_record(&self) -> Option<bool> {
+        let panel = self.panel();
+        if panel.was_asked() { panel.passes() } else { self.jev.answer.passes() }
+    }
+
+    pub fn is_false_pass(&self) -> bool {
+        self.panel().passes() == Some(true) && self.was_good() == Some(false)
+    }
+
     /// What sets this tasting apart, in a word or two.
     pub fn remark(&self) -> &'static str {
         match (self.panel().passes(), self.was_good()) {
-            (Some(true), Some(false)) => "false pass",
+            _ if self.is_false_pass() && self.subject.planted.is_some() => "planted, missed",
+            _ if self.is_false_pass() => "false pass",
             _ if self.stopped.is_some() => "nothing sent",
             _ if self.subject.planted.is_some() => "planted",
             _ if self.marked_wrong => "marked wrong",

@@ -17,7 +17,7 @@ mod tokens;
 use bytesize::ByteSize;
 
 pub use audience::{Audience, is_loopback};
-pub use keys::{Key, KeyError};
+pub use keys::Key;
 pub use names::Names;
 pub use secrets::{Finding, ScanError, Scanner};
 

@@ -4,6 +4,7 @@
 //! its environment, and from then on both send the messages below. None of this is public: a client
 //! and a server of different versions refuse each other.
 
+pub mod panel;
 pub mod panes;
 pub mod runs;
 pub mod stations;
@@ -64,6 +65,7 @@ pub enum Request {
         card: CardId,
         answer: Answer,
     },
+    Panel(panel::Request),
     Runs(runs::Request),
     Stations(stations::Request),
 }

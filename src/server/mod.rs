@@ -3,6 +3,7 @@
 mod approvals;
 mod connection;
 mod listener;
+mod panel;
 mod panes;
 mod runs;
 mod stations;
@@ -33,6 +34,7 @@ struct Hub {
     panes: panes::Panes,
     stations: stations::Stations,
     runs: runs::Runs,
+    panel: panel::Tasters,
     /// Whatever holds the server up, for the dashboard to show.
     trouble: watch::Sender<Option<String>>,
     stopping: CancellationToken,
@@ -92,12 +94,14 @@ async fn run(home: Home, env: Env) -> Result<(), Fault> {
         panes: panes::Panes::new(home.clone()),
         stations: stations::Stations::default(),
         runs: runs::Runs::default(),
+        panel: panel::Tasters::default(),
         trouble: watch::Sender::new(None),
         stopping: CancellationToken::new(),
         home,
         env,
         store,
     });
+    panel::resume(&hub).await;
     runs::resume(&hub).await?;
     stations::resume(&hub).await?;
     tracing::info!("serving as pid {}", std::process::id());
@@ -121,6 +125,7 @@ async fn handle(hub: &Arc<Hub>, caller: &Caller, request: Request) -> Reply {
         Request::Answer { card, answer } => {
             reply(hub.approvals.answer(card, answer, caller.person(hub)?).await?)
         }
+        Request::Panel(request) => panel::handle(hub, caller, request).await,
         Request::Runs(request) => runs::handle(hub, caller, request).await,
         Request::Stations(request) => stations::handle(hub, caller, request).await,
     }

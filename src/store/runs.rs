@@ -36,26 +36,40 @@ impl Store {
     /// Saves all of the change or none of it.
     pub fn save_run(&self, change: &RunChange) -> Result<(), StoreError> {
         let mut connection = self.connection();
-        let batch = connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
+        let batch =
+            connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
         let id = change.id.0;
         batch
             .prepare_cached(
                 "INSERT INTO runs (id, repo, is_open, updated, state) VALUES (?1, ?2, ?3, ?4, ?5)
                  ON CONFLICT (id) DO UPDATE SET is_open = ?3, updated = ?4, state = ?5",
             )?
-            .execute(params![id, change.repo.to_string_lossy(), change.is_open, change.updated.timestamp(), change.state])?;
+            .execute(params![
+                id,
+                change.repo.to_string_lossy(),
+                change.is_open,
+                change.updated.timestamp(),
+                change.state
+            ])?;
         batch
             .prepare_cached("DELETE FROM items WHERE run = ? AND position >= ?")?
             .execute(params![id, change.item_count as i64])?;
         for (position, state) in &change.changed_items {
             batch
-                .prepare_cached("INSERT OR REPLACE INTO items (run, position, state) VALUES (?, ?, ?)")?
+                .prepare_cached(
+                    "INSERT OR REPLACE INTO items (run, position, state) VALUES (?, ?, ?)",
+                )?
                 .execute(params![id, *position as i64, state])?;
         }
         for Happening { at, item, text } in change.history {
             batch
                 .prepare_cached("INSERT INTO history (run, at, item, text) VALUES (?, ?, ?, ?)")?
-                .execute(params![id, at.timestamp(), item.as_ref().map(|item| item.as_str()), text])?;
+                .execute(params![
+                    id,
+                    at.timestamp(),
+                    item.as_ref().map(|item| item.as_str()),
+                    text
+                ])?;
         }
         Ok(batch.commit()?)
     }
@@ -65,9 +79,16 @@ impl Store {
     }
 
     /// Newest first.
-    pub fn latest_runs(&self, repo: Option<&Path>, limit: usize) -> Result<Vec<StoredRun>, StoreError> {
+    pub fn latest_runs(
+        &self,
+        repo: Option<&Path>,
+        limit: usize,
+    ) -> Result<Vec<StoredRun>, StoreError> {
         let limit = i64::try_from(limit).unwrap_or(i64::MAX);
-        self.runs_where("?1 IS NULL OR repo = ?1 ORDER BY id DESC LIMIT ?2", params![repo.map(Path::to_string_lossy), limit])
+        self.runs_where(
+            "?1 IS NULL OR repo = ?1 ORDER BY id DESC LIMIT ?2",
+            params![repo.map(Path::to_string_lossy), limit],
+        )
     }
 
     /// The open runs, and those that changed after `since`.
@@ -77,7 +98,8 @@ impl Store {
 
     pub fn history(&self, id: RunId) -> Result<Vec<Happening>, StoreError> {
         let connection = self.connection();
-        let mut query = connection.prepare_cached("SELECT at, item, text FROM history WHERE run = ? ORDER BY rowid")?;
+        let mut query = connection
+            .prepare_cached("SELECT at, item, text FROM history WHERE run = ? ORDER BY rowid")?;
         let rows = query.query_map([id.0], |row| {
             let item: Option<String> = row.get(1)?;
             Ok(Happening {
@@ -89,12 +111,20 @@ impl Store {
         Ok(rows.collect::<Result<_, _>>()?)
     }
 
-    fn runs_where(&self, condition: &'static str, values: impl Params) -> Result<Vec<StoredRun>, StoreError> {
+    fn runs_where(
+        &self,
+        condition: &'static str,
+        values: impl Params,
+    ) -> Result<Vec<StoredRun>, StoreError> {
         let connection = self.connection();
-        let mut runs = connection.prepare_cached(&format!("SELECT id, state FROM runs WHERE {condition}"))?;
-        let mut items = connection.prepare_cached("SELECT state FROM items WHERE run = ? ORDER BY position")?;
+        let mut runs =
+            connection.prepare_cached(&format!("SELECT id, state FROM runs WHERE {condition}"))?;
+        let mut items =
+            connection.prepare_cached("SELECT state FROM items WHERE run = ? ORDER BY position")?;
         let found = runs.query_map(values, |run| {
-            let items = items.query_map([run.get::<_, u32>(0)?], |item| item.get(0))?.collect::<Result<_, _>>()?;
+            let items = items
+                .query_map([run.get::<_, u32>(0)?], |item| item.get(0))?
+                .collect::<Result<_, _>>()?;
             Ok(StoredRun { state: run.get(1)?, items })
         })?;
         Ok(found.collect::<Result<_, _>>()?)

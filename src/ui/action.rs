@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::effect::Effect;
 use super::layers::{self, Filter, FilterPrompt};
-use super::{State, VIEWS, cards, home, notice, repos, run, settings};
+use super::{State, VIEWS, cards, home, notice, panel, repos, run, settings};
 
 macro_rules! actions {
     ($($section:ident($action:ty) => $perform:expr,)*) => {
@@ -38,6 +38,7 @@ actions! {
     Card(cards::Action) => left_to_its_layer,
     Home(home::Action) => home::act,
     Run(run::Action) => run::act,
+    Panel(panel::Action) => panel::act,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

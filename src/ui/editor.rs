@@ -7,7 +7,6 @@ use crate::disk::{self, DiskError};
 use crate::model::Env;
 use crate::process;
 
-
 #[derive(Debug, thiserror::Error)]
 pub enum EditorError {
     #[error(transparent)]

@@ -42,6 +42,7 @@ mod look;
 mod mark;
 mod notice;
 pub mod pane;
+mod panel;
 mod repos;
 mod run;
 mod screens;
@@ -66,4 +67,5 @@ use view::View;
 const VIEWS: &[&dyn View] = &[
     &home::HomeView,
     &run::RunView,
+    &panel::PanelView,
 ];

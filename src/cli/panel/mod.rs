@@ -2,6 +2,7 @@
 
 mod board;
 mod experts;
+mod standing;
 
 use clap::Subcommand;
 
@@ -30,6 +31,10 @@ enum Command {
     Remove(experts::Remove),
     Test(experts::Test),
     Show(board::Show),
+    Calibrate(standing::Calibrate),
+    MarkWrong(standing::MarkWrong),
+    Promote(standing::Promote),
+    Demote(standing::Demote),
 }
 
 pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
@@ -39,5 +44,9 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
         Some(Command::Remove(args)) => experts::remove(&args, context),
         Some(Command::Test(args)) => experts::test(&args, context),
         Some(Command::Show(args)) => board::show(&args, context),
+        Some(Command::Calibrate(args)) => standing::calibrate(&args, context),
+        Some(Command::MarkWrong(args)) => standing::mark_wrong(args, context),
+        Some(Command::Promote(args)) => standing::promote(&args, context),
+        Some(Command::Demote(args)) => standing::demote(&args, context),
     }
 }

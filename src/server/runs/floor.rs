@@ -52,7 +52,8 @@ impl Floor {
     /// Brings back a run that may not be in memory. From now on its programs get `env`.
     pub fn take_up(&mut self, run: Arc<Run>, env: Option<&Env>) {
         if let Some(env) = env {
-            let site = self.sites.get(&run.id).map_or_else(|| Site::new(env), |site| site.with_env(env));
+            let site =
+                self.sites.get(&run.id).map_or_else(|| Site::new(env), |site| site.with_env(env));
             self.sites.insert(run.id, site.into());
         }
         self.runs.entry(run.id).or_insert(run);
@@ -88,10 +89,18 @@ impl Floor {
             (Asked::Merge(item, _), Asked::Merge(other, _)) => item == other,
             pair => matches!(pair, (Asked::Plan(_), Asked::Plan(_))),
         };
-        self.cards.iter().find(|((run, other), _)| *run == id && is_alike(other)).map(|(_, card)| card.id)
+        self.cards
+            .iter()
+            .find(|((run, other), _)| *run == id && is_alike(other))
+            .map(|(_, card)| card.id)
     }
 
-    fn change(&mut self, hub: &Hub, id: RunId, events: impl IntoIterator<Item = Event>) -> Result<Option<String>, ApplyError> {
+    fn change(
+        &mut self,
+        hub: &Hub,
+        id: RunId,
+        events: impl IntoIterator<Item = Event>,
+    ) -> Result<Option<String>, ApplyError> {
         let mut run = Run::clone(self.runs.get(&id).ok_or(ApplyError::Unknown(id))?);
         for event in events {
             run.apply(event, Utc::now())?;
@@ -129,8 +138,11 @@ impl Floor {
 
     fn observe(&mut self, hub: &Hub) -> Result<(), ApplyError> {
         let world = self.world();
-        let changed: Vec<_> = self.open_runs().filter_map(|run| Some((run.id, run.new_outlook(&world)?))).collect();
-        changed.into_iter().try_for_each(|(id, outlook)| self.change(hub, id, [Event::Observed(outlook)]).map(drop))
+        let changed: Vec<_> =
+            self.open_runs().filter_map(|run| Some((run.id, run.new_outlook(&world)?))).collect();
+        changed.into_iter().try_for_each(|(id, outlook)| {
+            self.change(hub, id, [Event::Observed(outlook)]).map(drop)
+        })
     }
 
     fn raise_cards(&mut self, hub: &Arc<Hub>) -> Result<(), StoreError> {
@@ -166,11 +178,15 @@ impl Floor {
 
     fn start_jobs(&mut self, hub: &Arc<Hub>) {
         // The limit spans all runs, so it is the newest setting that counts.
-        let Some(workers) = self.open_runs().last().map(|run| run.brief.settings.workers.get()) else { return };
+        let Some(workers) = self.open_runs().last().map(|run| run.brief.settings.workers.get())
+        else {
+            return;
+        };
         let running = self.running.values().map(|(job, _)| job.clone()).collect();
         for job in director::admit(&self.runs, running, workers) {
             let run = self.runs[&job.run].clone();
-            let site = self.sites.entry(run.id).or_insert_with(|| Site::new(&hub.env).into()).clone();
+            let site =
+                self.sites.entry(run.id).or_insert_with(|| Site::new(&hub.env).into()).clone();
             let stop = hub.stopping.child_token();
             self.running.insert((job.run, job.ticket), (job.clone(), stop.clone()));
             job::spawn(hub.clone(), site, run, job, stop);

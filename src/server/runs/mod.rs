@@ -14,6 +14,7 @@ use chrono::{TimeDelta, Utc};
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
+pub(super) use job::calibrate;
 pub use reporter::Reporter;
 
 use super::{Caller, Hub, Reply, blocking, reply};
@@ -127,17 +128,24 @@ fn control(hub: &Arc<Hub>, caller: &Caller, id: RunId, control: Control) -> Resu
 }
 
 fn diff(run: &Run, id: &ItemId, caller: &Caller) -> Result<String, Fault> {
-    let item = run.item(id).ok_or_else(|| Fault::refused(format!("run {} has no item `{id}`", run.id)))?;
-    let commit = item.commit.as_ref().ok_or_else(|| Fault::refused(format!("{id} has no judged commit yet")))?;
+    let item =
+        run.item(id).ok_or_else(|| Fault::refused(format!("run {} has no item `{id}`", run.id)))?;
+    let commit = item
+        .commit
+        .as_ref()
+        .ok_or_else(|| Fault::refused(format!("{id} has no judged commit yet")))?;
     let patch = Repo::discover(&run.brief.repo, &caller.env)?.patch(&item.base.sha, commit)?;
     job::within_diff_limit(patch).map_err(Fault::refused)
 }
 
-fn find(hub: &Hub, id: RunId) -> Result<Arc<Run>, Fault> {
+pub(super) fn find(hub: &Hub, id: RunId) -> Result<Arc<Run>, Fault> {
     if let Some(run) = hub.runs.board.borrow().get(&id) {
         return Ok(run.clone());
     }
-    let stored = hub.store.run(id)?.ok_or_else(|| Fault::refused(format!("there is no run {id}; see `kitchen runs`")))?;
+    let stored = hub
+        .store
+        .run(id)?
+        .ok_or_else(|| Fault::refused(format!("there is no run {id}; see `kitchen runs`")))?;
     Ok(Run::load(&stored).map_err(StoreError::from)?.into())
 }
 

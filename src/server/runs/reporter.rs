@@ -6,7 +6,9 @@ use super::{Board, Hub};
 use crate::config::Config;
 use crate::director::Run;
 use crate::model::Tokens;
+use crate::model::panel::JevShadow;
 use crate::model::report::Report;
+use crate::panel::{Record, score};
 use crate::usage::Prices;
 
 pub struct Reporter {
@@ -24,15 +26,28 @@ impl Reporter {
     pub fn report(&self, run: &Run) -> Report {
         let home = &self.hub.home;
         let yardstick = |model: &str, tokens: &Tokens| {
-            let prices = self.prices.get_or_init(|| Prices::load(home, &Config::load(home).ok()?).ok()).as_ref()?;
+            let prices = self
+                .prices
+                .get_or_init(|| Prices::load(home, &Config::load(home).ok()?).ok())
+                .as_ref()?;
             prices.cost(prices.yardstick(model)?, tokens)
         };
-        run.report(home, &yardstick)
+        Report {
+            jev_shadow: self.jev_shadow(run).unwrap_or_default(),
+            ..run.report(home, &yardstick)
+        }
+    }
+
+    /// `None` without a record that can be read. `kitchen panel` says what is wrong with one.
+    fn jev_shadow(&self, run: &Run) -> Option<JevShadow> {
+        let record = Record::open_if_present(&self.hub.home).ok()??;
+        Some(score::jev_shadow(&record.of_run(run.id, run.started).ok()?))
     }
 
     /// Reports on the runs that differ from the last board that this was given.
     pub fn changed(&mut self, board: Board) -> Vec<Report> {
-        let is_new = |run: &&Arc<Run>| !self.seen.get(&run.id).is_some_and(|old| Arc::ptr_eq(old, run));
+        let is_new =
+            |run: &&Arc<Run>| !self.seen.get(&run.id).is_some_and(|old| Arc::ptr_eq(old, run));
         let reports = board.values().filter(is_new).map(|run| self.report(run)).collect();
         self.seen = board;
         reports

@@ -21,11 +21,19 @@ const GOAL_LIMIT: usize = 256 * 1024;
 /// How many of the repository's runs the likely cost is drawn from.
 const COST_HISTORY: usize = 20;
 
-pub(super) fn start(hub: &Arc<Hub>, caller: &Caller, Start { folder, work, yes }: Start) -> Result<RunId, Fault> {
+pub(super) fn start(
+    hub: &Arc<Hub>,
+    caller: &Caller,
+    Start { folder, work, yes }: Start,
+) -> Result<RunId, Fault> {
     let config = Config::load(&hub.home)?;
     let repo = Repo::discover(&folder, &caller.env).map_err(Fault::usage)?;
     let project = Project::load(&[repo.here(), repo.root()])?.ok_or_else(|| {
-        Fault::usage(format!("{} has no {}; run `kitchen init` to make one", repo.name(), project::FILE))
+        Fault::usage(format!(
+            "{} has no {}; run `kitchen init` to make one",
+            repo.name(),
+            project::FILE
+        ))
     })?;
     let agents = agents_for(&work, &config.roles);
     let (goal, opening) = opening(work)?;
@@ -36,13 +44,17 @@ pub(super) fn start(hub: &Arc<Hub>, caller: &Caller, Start { folder, work, yes }
     let route = Route::choose(&repo, &base, project.land).map_err(Fault::usage)?;
     let base = route.pin(&repo, base, &mut warnings)?;
     let person = yes.then(|| caller.person(hub)).transpose().unwrap_or_else(|_| {
-        warnings.push("`--yes` came from inside one of kitchen's panes, so it approves nothing".to_owned());
+        warnings.push(
+            "`--yes` came from inside one of kitchen's panes, so it approves nothing".to_owned(),
+        );
         None
     });
     let brief = Brief {
         repo: repo.root().to_owned(),
         origin: repo.here().to_owned(),
-        usual_costs: director::usual_costs(&load_all(&hub.store.latest_runs(Some(repo.root()), COST_HISTORY)?)?),
+        usual_costs: director::usual_costs(&load_all(
+            &hub.store.latest_runs(Some(repo.root()), COST_HISTORY)?,
+        )?),
         yes: person.map(|person| person.approve(())),
         roles: config.roles,
         settings: config.director,
@@ -65,10 +77,12 @@ pub(super) fn start(hub: &Arc<Hub>, caller: &Caller, Start { folder, work, yes }
 /// The run's goal, and the event that takes the planner's place, if one does.
 fn opening(work: Work) -> Result<(String, Option<Event>), Fault> {
     match work {
-        Work::Goal(goal) if goal.trim().is_empty() => Err(Fault::usage("the goal is blank; say what should change")),
-        Work::Goal(goal) if goal.len() > GOAL_LIMIT => {
-            Err(Fault::usage("the goal is over 256 KiB; put the detail in a file of the repository, and name that"))
+        Work::Goal(goal) if goal.trim().is_empty() => {
+            Err(Fault::usage("the goal is blank; say what should change"))
         }
+        Work::Goal(goal) if goal.len() > GOAL_LIMIT => Err(Fault::usage(
+            "the goal is over 256 KiB; put the detail in a file of the repository, and name that",
+        )),
         Work::Goal(goal) => Ok((goal, None)),
         Work::Plan { plan, source } => {
             plan.validate().map_err(|problem| Fault::usage(format!("{source}: {problem}")))?;
@@ -84,7 +98,13 @@ fn agents_for(work: &Work, roles: &Roles) -> Vec<Agent> {
         Work::Plan { plan, .. } => (false, plan.items.iter().map(|item| item.tier).min()),
         Work::Branch(_) => (false, None),
     };
-    let tiers = [Tier::Haiku, Tier::Sonnet].into_iter().filter(|tier| lowest_tier.is_some_and(|lowest| *tier >= lowest));
+    let tiers = [Tier::Haiku, Tier::Sonnet]
+        .into_iter()
+        .filter(|tier| lowest_tier.is_some_and(|lowest| *tier >= lowest));
     let planner = needs_planner.then(|| Agent::planner(roles));
-    planner.into_iter().chain(tiers.map(|tier| Agent::worker(roles, tier))).chain([Agent::reviewer(roles)]).collect()
+    planner
+        .into_iter()
+        .chain(tiers.map(|tier| Agent::worker(roles, tier)))
+        .chain([Agent::reviewer(roles)])
+        .collect()
 }

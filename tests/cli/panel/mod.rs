@@ -1,5 +1,9 @@
 //! The shadow panel, against loopback servers that speak each provider's format.
 
+mod line;
 mod presets;
+mod promotion;
 mod providers;
+mod screen;
 mod service;
+mod shadow;

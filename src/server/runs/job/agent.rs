@@ -46,16 +46,23 @@ impl Shift<'_> {
     pub(super) fn desk(&self) -> Result<TempDir, WorkError> {
         let desks = desks(&self.hub.home);
         disk::create_private_dir(&desks)?;
-        Ok(tempfile::Builder::new().prefix("desk-").tempdir_in(&desks).at("create a folder in", &desks)?)
+        Ok(tempfile::Builder::new()
+            .prefix("desk-")
+            .tempdir_in(&desks)
+            .at("create a folder in", &desks)?)
     }
 
-    pub(super) fn launch(&self, Briefing { agent, duty, prompt, round, folder }: Briefing) -> Result<Launched, WorkError> {
+    pub(super) fn launch(
+        &self,
+        Briefing { agent, duty, prompt, round, folder }: Briefing,
+    ) -> Result<Launched, WorkError> {
         self.carry_on()?;
         let (desk, item) = (self.desk()?, self.job.item_id());
         let world = self.hub.runs.floor().world();
         let allowance = self.run.allowance(self.job.item.as_deref(), &world);
         let assignment = Assignment { duty, prompt, item, round, desk: desk.path(), allowance };
-        let launch = agent.launch(&assignment, self.tools.environment.for_agent(folder, &self.hub.runs.ports))?;
+        let launch = agent
+            .launch(&assignment, self.tools.environment.for_agent(folder, &self.hub.runs.ports))?;
         let program = Program { argv: launch.argv, folder: folder.to_owned(), env: launch.env };
         let limit = self.run.brief.settings.agent_timeout;
 
@@ -64,7 +71,14 @@ impl Shift<'_> {
             None => (self.in_pane(program, limit)?, agent.account_of_command(&assignment)),
             Some(prompt) => {
                 let (mark, pane) = (Mark::fresh(&self.hub.home), self.pane());
-                let stream = stream::Stream { program, prompt, mark, limit, pane, stop: self.stop.child_token() };
+                let stream = stream::Stream {
+                    program,
+                    prompt,
+                    mark,
+                    limit,
+                    pane,
+                    stop: self.stop.child_token(),
+                };
                 Handle::current().block_on(stream.follow(Transcript::new(agent, folder)))?
             }
         };
@@ -87,7 +101,8 @@ impl Shift<'_> {
 fn conclude(agent: &Agent, exit: &Exit, account: Account, allowance: f64) -> Launched {
     let spent: f64 = account.models.values().filter_map(|used| used.cost_usd).sum();
     // A budget stop that no budget of ours accounts for raises no card, and would repeat for ever.
-    let interruption = account.interruption.filter(|why| *why != Interruption::Budget || spent >= allowance);
+    let interruption =
+        account.interruption.filter(|why| *why != Interruption::Budget || spent >= allowance);
     let ended = exit.describe(agent.role.name());
     match (interruption, account.failure) {
         (Some(why), _) => Launched::Interrupted(why),

@@ -38,18 +38,23 @@ impl Shift<'_> {
     /// Pins the target's new tip for one item, and takes its baseline there.
     pub(super) fn rebase(&self, item: &Item) -> Result<Outcome, WorkError> {
         let (repo, warnings) = (&self.tools.repo, &mut Vec::new());
-        let base = Base::find(repo, Some(&item.base.name), warnings).map_err(|error| WorkError::CannotStart(error.to_string()))?;
+        let base = Base::find(repo, Some(&item.base.name), warnings)
+            .map_err(|error| WorkError::CannotStart(error.to_string()))?;
         let base = self.run.brief.route.pin(repo, base, warnings)?;
-        let deferred = Baseline::at(self.workshop(), &base.sha)?.deferral(&item.commands, &Scope::of(&item.spec))?;
-        let earlier = item.commit.as_ref().map(|commit| repo.patch(&item.base.sha, commit)).transpose()?;
+        let deferred = Baseline::at(self.workshop(), &base.sha)?
+            .deferral(&item.commands, &Scope::of(&item.spec))?;
+        let earlier =
+            item.commit.as_ref().map(|commit| repo.patch(&item.base.sha, commit)).transpose()?;
         // The worktree itself is reset, and its work saved, when the next round starts.
         let earlier_diff = earlier.map(|diff| text::fit(&diff, EARLIER_DIFF_LIMIT).into_owned());
         Ok(Outcome::Rebased { base, deferred, earlier_diff })
     }
 
     pub(super) fn clean_up(&self) -> Result<Outcome, WorkError> {
+        self.wait_for_jev();
         let (repo, scratch) = (&self.tools.repo, &self.tools.scratch);
-        let prune = |project: &String| compose::prune_networks(project, repo.root(), repo.env()).err();
+        let prune =
+            |project: &String| compose::prune_networks(project, repo.root(), repo.env()).err();
         let warnings = self.spent_compose_projects()?.iter().filter_map(prune).collect();
         scratch.clear(repo, self.run.has_merges_to_come())?;
         Ok(Outcome::CleanedUp { warnings })
@@ -62,12 +67,28 @@ impl Shift<'_> {
         }
         let repo = &self.tools.repo;
         let mut checkouts = self.tools.scratch.paths(repo)?;
-        checkouts.extend(self.run.items.iter().filter_map(|item| Some(item.place.as_ref()?.worktree.clone())));
-        let own_names: Vec<String> = checkouts.iter().map(|path| checkout::compose_project(path)).collect();
-        let resolve = |written: &String| own_names.iter().filter_map(|own| compose::resolve(written, own, repo.env())).collect::<Vec<_>>();
+        checkouts.extend(
+            self.run.items.iter().filter_map(|item| Some(item.place.as_ref()?.worktree.clone())),
+        );
+        let own_names: Vec<String> =
+            checkouts.iter().map(|path| checkout::compose_project(path)).collect();
+        let resolve = |written: &String| {
+            own_names
+                .iter()
+                .filter_map(|own| compose::resolve(written, own, repo.env()))
+                .collect::<Vec<_>>()
+        };
         let board = self.hub.runs.board.borrow();
-        let busy = board.values().filter(|run| run.id != self.run.id && run.status() == RunStatus::Working);
+        let busy = board
+            .values()
+            .filter(|run| run.id != self.run.id && run.status() == RunStatus::Working);
         let in_use: BTreeSet<&String> = busy.flat_map(|run| &run.compose_projects).collect();
-        Ok(self.run.compose_projects.iter().flat_map(resolve).filter(|name| !in_use.contains(name)).collect())
+        Ok(self
+            .run
+            .compose_projects
+            .iter()
+            .flat_map(resolve)
+            .filter(|name| !in_use.contains(name))
+            .collect())
     }
 }

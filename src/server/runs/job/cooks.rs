@@ -24,7 +24,9 @@ const CONVENTIONS_FILES: [&str; 2] = ["CLAUDE.md", ".claude/CLAUDE.md"];
 
 pub fn within_diff_limit(diff: String) -> Result<String, String> {
     match ByteSize::b(diff.len() as u64) {
-        size if size > DIFF_LIMIT => Err(format!("the diff is {size}, over the limit of {DIFF_LIMIT}; split the item")),
+        size if size > DIFF_LIMIT => {
+            Err(format!("the diff is {size}, over the limit of {DIFF_LIMIT}; split the item"))
+        }
         _ => Ok(diff),
     }
 }
@@ -36,14 +38,24 @@ impl Shift<'_> {
         let room = self.workshop().reading_room(&self.run.brief.base.sha)?;
         let prompt = &prompt::planner(self.run, self.conventions()?.as_deref());
         let duty = Duty::Plan(Duty::schema::<Plan>());
-        Ok(match self.launch(Briefing { agent, duty, prompt, round: self.run.plans_made() + 1, folder: room.path() })? {
-            Launched::Done(answer) => match agent.read_answer(answer.as_deref(), Plan::validate) {
-                Ok(plan) => Outcome::Planned(plan),
-                Err(error) => Outcome::Broke(error.to_string()),
+        Ok(
+            match self.launch(Briefing {
+                agent,
+                duty,
+                prompt,
+                round: self.run.plans_made() + 1,
+                folder: room.path(),
+            })? {
+                Launched::Done(answer) => {
+                    match agent.read_answer(answer.as_deref(), Plan::validate) {
+                        Ok(plan) => Outcome::Planned(plan),
+                        Err(error) => Outcome::Broke(error.to_string()),
+                    }
+                }
+                Launched::Failed(why) => Outcome::Broke(format!("the planner failed: {why}")),
+                Launched::Interrupted(why) => Outcome::Interrupted(why),
             },
-            Launched::Failed(why) => Outcome::Broke(format!("the planner failed: {why}")),
-            Launched::Interrupted(why) => Outcome::Interrupted(why),
-        })
+        )
     }
 
     pub(super) fn cook(&self, item: &Item) -> Result<Outcome, WorkError> {
@@ -57,17 +69,28 @@ impl Shift<'_> {
 
         let conventions = self.conventions()?;
         let compose_projects = &self.run.compose_projects;
-        let circumstances = Circumstances { conventions: conventions.as_deref(), commits: agent.commits(), is_resumed, compose_projects };
+        let circumstances = Circumstances {
+            conventions: conventions.as_deref(),
+            commits: agent.commits(),
+            is_resumed,
+            compose_projects,
+        };
         let prompt = &prompt::worker(item, &brief.project.allow, &circumstances);
         let duty = Duty::Work(item.commands.all().chain(&brief.project.allow).cloned().collect());
         let before = Surroundings::of(repo)?;
-        let failure = match self.launch(Briefing { agent, duty, prompt, round, folder: &place.worktree })? {
-            Launched::Done(_) if agent.commits() => None,
-            Launched::Done(_) => place.commit_all(repo, &item.message).err().map(|error| error.to_string()),
-            Launched::Failed(why) => Some(why),
-            Launched::Interrupted(why) => return Ok(Outcome::Interrupted(why)),
-        };
-        warnings.extend(Surroundings::of(repo)?.warnings_since(&before, |name, value| self.is_kitchens_doing(name, value)));
+        let failure =
+            match self.launch(Briefing { agent, duty, prompt, round, folder: &place.worktree })? {
+                Launched::Done(_) if agent.commits() => None,
+                Launched::Done(_) => {
+                    place.commit_all(repo, &item.message).err().map(|error| error.to_string())
+                }
+                Launched::Failed(why) => Some(why),
+                Launched::Interrupted(why) => return Ok(Outcome::Interrupted(why)),
+            };
+        warnings.extend(
+            Surroundings::of(repo)?
+                .warnings_since(&before, |name, value| self.is_kitchens_doing(name, value)),
+        );
         Ok(Outcome::Worked { failure, warnings })
     }
 
@@ -88,7 +111,9 @@ impl Shift<'_> {
             self.workshop().set_up(&place.worktree)?;
         }
         // A file that git does not ignore would count against the worker.
-        let is_ignored = |file: &Path| repo.git_in(&place.worktree).args(["check-ignore", "--"]).arg(file).run().is_ok();
+        let is_ignored = |file: &Path| {
+            repo.git_in(&place.worktree).args(["check-ignore", "--"]).arg(file).run().is_ok()
+        };
         for command in item.commands.all() {
             compose::supply_env_files(command, &place.worktree, is_ignored)?;
         }
@@ -98,7 +123,12 @@ impl Shift<'_> {
     /// Brings the worktree to a state that a round can start from.
     ///
     /// Returns the round's first commit, whether it goes on from interrupted work, and any warnings.
-    fn set_the_table(&self, item: &Item, place: &Place, agent: &Agent) -> Result<(Sha, bool, Vec<String>), WorkError> {
+    fn set_the_table(
+        &self,
+        item: &Item,
+        place: &Place,
+        agent: &Agent,
+    ) -> Result<(Sha, bool, Vec<String>), WorkError> {
         let (repo, base) = (&self.tools.repo, &item.base.sha);
         let interrupted_at = match &item.step {
             Step::Work { start, .. } => start.clone(),
@@ -106,15 +136,21 @@ impl Shift<'_> {
         };
         match (place.head(repo, base)?, interrupted_at) {
             // A model can pick up where it was. A script expects to start over.
-            (_, Some(start)) if agent.kind == AgentKind::Command => place.reset(repo, &start).map(|_| (start, false, Vec::new())),
+            (_, Some(start)) if agent.kind == AgentKind::Command => {
+                place.reset(repo, &start).map(|_| (start, false, Vec::new()))
+            }
             (Ok(_), Some(start)) => Ok((start, true, Vec::new())),
             (Ok(head), None) => Ok((head, false, Vec::new())),
             // No worker is allowed the commands that would mend this.
             (Err(fault), _) => {
-                let tip = repo.tip(&place.branch)?.filter(|tip| repo.contains(tip, base).unwrap_or(false));
+                let tip = repo
+                    .tip(&place.branch)?
+                    .filter(|tip| repo.contains(tip, base).unwrap_or(false));
                 let start = tip.unwrap_or_else(|| base.clone());
                 let saved = place.reset(repo, &start)?;
-                let note = |name: String| format!("{fault}; it was put back, and what that dropped is in {name}");
+                let note = |name: String| {
+                    format!("{fault}; it was put back, and what that dropped is in {name}")
+                };
                 Ok((start, false, saved.into_iter().map(note).collect()))
             }
         }
@@ -129,14 +165,18 @@ impl Shift<'_> {
                 Step::Land { candidate, .. } => candidate.as_ref(),
                 _ => item.merged_as.as_ref(),
             };
-            let is_merge = name == item.base.target.full_ref() && landed.is_some_and(|it| Some(it.as_str()) == value);
+            let is_merge = name == item.base.target.full_ref()
+                && landed.is_some_and(|it| Some(it.as_str()) == value);
             is_merge || item.place.as_ref().is_some_and(|place| place.branch.full_ref() == name)
         })
     }
 
     pub(super) fn review(&self, item: &Item) -> Result<Outcome, WorkError> {
         let (repo, agent) = (&self.tools.repo, &Agent::reviewer(&self.run.brief.roles));
-        let commit = item.commit.as_ref().ok_or_else(|| WorkError::CannotStart("there is no commit to review".into()))?;
+        let commit = item
+            .commit
+            .as_ref()
+            .ok_or_else(|| WorkError::CannotStart("there is no commit to review".into()))?;
         let round = item.reviews.len() + 1;
         self.say(&format!("review {round} · {}", agent.label()));
         let diff = match within_diff_limit(repo.patch(&item.base.sha, commit)?) {
@@ -152,9 +192,11 @@ impl Shift<'_> {
         let prompt = &prompt::reviewer(item, self.conventions()?.as_deref(), &diff);
         let duty = Duty::Review(Duty::schema::<Verdict>());
         Ok(match self.launch(Briefing { agent, duty, prompt, round, folder })? {
-            Launched::Done(answer) => {
-                Outcome::Reviewed(agent.read_answer(answer.as_deref(), Verdict::validate).map_err(|error| error.to_string()))
-            }
+            Launched::Done(answer) => Outcome::Reviewed(
+                agent
+                    .read_answer(answer.as_deref(), Verdict::validate)
+                    .map_err(|error| error.to_string()),
+            ),
             Launched::Failed(why) => Outcome::Reviewed(Err(why)),
             Launched::Interrupted(why) => Outcome::Interrupted(why),
         })
@@ -164,7 +206,9 @@ impl Shift<'_> {
     fn conventions(&self) -> Result<Option<String>, WorkError> {
         let brief = &self.run.brief;
         for file in CONVENTIONS_FILES {
-            if let Some(text) = disk::read_text_if_present(&brief.origin.join(file), CONVENTIONS_LIMIT)? {
+            if let Some(text) =
+                disk::read_text_if_present(&brief.origin.join(file), CONVENTIONS_LIMIT)?
+            {
                 return Ok(Some(text));
             }
         }

@@ -18,8 +18,12 @@ impl Shift<'_> {
     pub(super) fn deliver(&self, item: &Item) -> Result<Outcome, WorkError> {
         let outcome = match (&item.step, &item.pull_request) {
             (Step::Land { order, candidate }, _) => self.land(order, candidate.as_ref()),
-            (Step::Watch { order, candidate }, Some(opened)) => self.watch(order, candidate, opened.clone()),
-            (Step::Retire { order }, _) => Ok(Outcome::Retired { kept: self.retire(order).unwrap_or_else(|it| Some(it.to_string())) }),
+            (Step::Watch { order, candidate }, Some(opened)) => {
+                self.watch(order, candidate, opened.clone())
+            }
+            (Step::Retire { order }, _) => Ok(Outcome::Retired {
+                kept: self.retire(order).unwrap_or_else(|it| Some(it.to_string())),
+            }),
             _ => Err(WorkError::CannotStart(format!("{} is not approved", item.spec.id)).into()),
         };
         match outcome {
@@ -32,15 +36,24 @@ impl Shift<'_> {
     fn land(&self, order: &Approved<Order>, earlier: Option<&Sha>) -> Result<Outcome, MergeError> {
         let remember = |candidate: &Sha| self.progress(Progress::Candidate(candidate.clone()));
         Ok(match &order.route {
-            Route::Local => Outcome::Landed(merge::land(self.workshop(), order, earlier, &remember)?),
-            Route::PullRequest { remote } => match pull_request::open(self.workshop(), order, remote, earlier, &remember)? {
-                Opened::At { candidate, url } => Outcome::Opened { candidate, url },
-                Opened::Needless(commit) => Outcome::Landed(commit),
-            },
+            Route::Local => {
+                Outcome::Landed(merge::land(self.workshop(), order, earlier, &remember)?)
+            }
+            Route::PullRequest { remote } => {
+                match pull_request::open(self.workshop(), order, remote, earlier, &remember)? {
+                    Opened::At { candidate, url } => Outcome::Opened { candidate, url },
+                    Opened::Needless(commit) => Outcome::Landed(commit),
+                }
+            }
         })
     }
 
-    fn watch(&self, order: &Approved<Order>, candidate: &Sha, mut seen: PullRequest) -> Result<Outcome, MergeError> {
+    fn watch(
+        &self,
+        order: &Approved<Order>,
+        candidate: &Sha,
+        mut seen: PullRequest,
+    ) -> Result<Outcome, MergeError> {
         let (settings, url, started) = (&self.run.brief.settings, seen.url.clone(), Instant::now());
         let mut watcher = Watcher::new(&self.tools.repo, order, candidate, &url);
         let mut said = String::new();
@@ -54,7 +67,11 @@ impl Shift<'_> {
                 watcher.tidy_up();
                 return Ok(Outcome::Landed(commit));
             }
-            let checks: String = seen.checks.iter().map(|check| format!(" · {} {}", check.name, check.bucket)).collect();
+            let checks: String = seen
+                .checks
+                .iter()
+                .map(|check| format!(" · {} {}", check.name, check.bucket))
+                .collect();
             let status = format!("waiting for {}{checks}", watcher.waiting_for);
             if started.elapsed() > settings.pull_request_timeout {
                 return Err(Setback::PullRequest(format!("{url} is still open, {status}")).into());
@@ -64,7 +81,9 @@ impl Shift<'_> {
                 said = status;
             }
             let pause = async { tokio::time::sleep(settings.pull_request_poll).await };
-            Handle::current().block_on(self.stop.run_until_cancelled(pause)).ok_or(WorkError::CalledOff)?;
+            Handle::current()
+                .block_on(self.stop.run_until_cancelled(pause))
+                .ok_or(WorkError::CalledOff)?;
         }
     }
 
@@ -77,7 +96,10 @@ impl Shift<'_> {
         };
         // The card covered the reviewed commit and nothing else.
         if removal.head.as_ref() != Some(&order.commit) || !removal.dirty.is_empty() {
-            return Ok(Some(format!("{} holds work that was not reviewed", place.worktree.display())));
+            return Ok(Some(format!(
+                "{} holds work that was not reviewed",
+                place.worktree.display()
+            )));
         }
         worktrees::remove(repo, &self.hub.home, &order.covering(removal)).map(|_| None)
     }

@@ -3,11 +3,13 @@
 //! Any job can be cut off by a crash and started again, and must then come to the same end.
 
 mod agent;
+mod calibration;
 mod checks;
 mod cooks;
 mod landing;
 mod site;
 mod stream;
+mod tasting;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -18,6 +20,7 @@ use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
 pub use agent::clear_desks;
+pub(in crate::server) use calibration::calibrate;
 pub use cooks::within_diff_limit;
 pub use site::Site;
 
@@ -32,18 +35,26 @@ use site::Tools;
 /// How long to wait before trying a full or locked store again.
 const STORE_RETRY: Duration = Duration::from_secs(1);
 
-pub(super) fn spawn(hub: Arc<Hub>, site: Arc<Site>, run: Arc<Run>, job: Job, stop: CancellationToken) {
+pub(super) fn spawn(
+    hub: Arc<Hub>,
+    site: Arc<Site>,
+    run: Arc<Run>,
+    job: Job,
+    stop: CancellationToken,
+) {
     hub.runs.jobs.clone().spawn_blocking(move || {
         let work = || {
             let tools = site.tools(&hub.home, &run)?;
-            Shift { hub: &hub, tools, run: &run, job: &job, stop: &stop }.work()
+            Shift { hub: &hub, tools, run: &run, job: &job, stop: &stop, own_pane: None }.work()
         };
         let outcome = match catch_unwind(AssertUnwindSafe(work)) {
             Ok(Ok(outcome)) => Some(outcome),
             // Whatever failed after the job was called off failed because of that.
             Ok(Err(_)) if stop.is_cancelled() => None,
             Ok(Err(error)) => Some(Outcome::Broke(error.to_string())),
-            Err(_) => Some(Outcome::Broke("kitchen hit a bug; the server's log has the details".into())),
+            Err(_) => {
+                Some(Outcome::Broke("kitchen hit a bug; the server's log has the details".into()))
+            }
         };
         if let Some(outcome) = outcome {
             // If the server stops before this is stored, the next one does the job again.
@@ -76,6 +87,8 @@ struct Shift<'a> {
     run: &'a Run,
     job: &'a Job,
     stop: &'a CancellationToken,
+    /// For work that the director did not ask for, and so keeps no pane for.
+    own_pane: Option<Pane>,
 }
 
 impl Shift<'_> {
@@ -86,7 +99,7 @@ impl Shift<'_> {
             (Task::Cleanup, _) => self.clean_up(),
             (Task::Work, Some(item)) => self.cook(item),
             (Task::Judge, Some(item)) => self.judge(item),
-            (Task::Review, Some(item)) => self.review(item),
+            (Task::Review, Some(item)) => self.review_with_panel(item),
             (Task::Redo, Some(item)) => self.rebase(item),
             (Task::Land | Task::Watch | Task::Retire, Some(item)) => self.deliver(item),
             (task, None) => Err(WorkError::CannotStart(format!("{task:?} needs an item"))),
@@ -99,7 +112,8 @@ impl Shift<'_> {
     }
 
     fn pane(&self) -> Pane {
-        self.hub.runs.floor().pane(self.hub, self.run, self.job.item_id())
+        let of_the_job = || self.hub.runs.floor().pane(self.hub, self.run, self.job.item_id());
+        self.own_pane.clone().unwrap_or_else(of_the_job)
     }
 
     fn record(&self, event: Event) -> Result<(), WorkError> {
@@ -126,7 +140,8 @@ impl Shift<'_> {
         let finished = Handle::current().block_on(pane.run(program, &stop));
         alarm.abort();
         let finished = finished.map_err(|error| WorkError::CannotStart(error.to_string()))?;
-        let ending = if stop.is_cancelled() { Ending::TimedOut(limit) } else { finished.status.into() };
+        let ending =
+            if stop.is_cancelled() { Ending::TimedOut(limit) } else { finished.status.into() };
         Ok(Exit { ending, output: finished.tail })
     }
 }
@@ -136,7 +151,10 @@ impl Shell for Shift<'_> {
         self.pane().print(&format!("\x1b[1m$ {}\x1b[0m\n", text::printable(command)));
         let argv = ["sh", "-c", command].map(Into::into).into();
         let env = self.tools.environment.for_command(folder, &self.hub.runs.ports);
-        let exit = self.in_pane(Program { argv, folder: folder.to_owned(), env }, self.run.brief.settings.command_timeout)?;
+        let exit = self.in_pane(
+            Program { argv, folder: folder.to_owned(), env },
+            self.run.brief.settings.command_timeout,
+        )?;
         self.carry_on()?;
         if !exit.ending.is_success() {
             self.pane().print(&format!("\x1b[2m{}\x1b[0m\n", exit.ending));
@@ -151,5 +169,7 @@ impl Shell for Shift<'_> {
 
 /// The branch and worktree of an item that is past its first round's start.
 fn place_of(item: &Item) -> Result<&crate::checkout::Place, WorkError> {
-    item.place.as_ref().ok_or_else(|| WorkError::CannotStart(format!("{} has no worktree", item.spec.id)))
+    item.place
+        .as_ref()
+        .ok_or_else(|| WorkError::CannotStart(format!("{} has no worktree", item.spec.id)))
 }

@@ -6,7 +6,7 @@ use crate::checkout::{Environment, Scratch, WorkError};
 use crate::config::{Config, Home};
 use crate::director::Run;
 use crate::git::Repo;
-use crate::model::Env;
+use crate::model::{Env, RunId};
 use crate::process::Mark;
 
 pub struct Site {
@@ -29,6 +29,17 @@ impl Site {
         Self { env: env.clone(), scratch: Arc::default(), tools: OnceLock::new() }
     }
 
+    /// A site whose checkouts are named after `name`, whichever run it works for.
+    pub(super) fn apart(env: &Env, repo: &Repo, home: &Home, name: RunId) -> Self {
+        let scratch = OnceLock::from(Arc::new(Scratch::new(repo, home, name)));
+        Self { scratch: scratch.into(), ..Self::new(env) }
+    }
+
+    /// Removes its checkouts.
+    pub(super) fn clear(&self, repo: &Repo) -> Result<(), WorkError> {
+        self.scratch.get().map_or(Ok(()), |scratch| scratch.clear(repo, false))
+    }
+
     /// The same checkouts, for another client.
     pub fn with_env(&self, env: &Env) -> Self {
         Self { scratch: self.scratch.clone(), ..Self::new(env) }
@@ -39,13 +50,17 @@ impl Site {
             return Ok(tools.clone());
         }
         // Without the config, there is no telling which variables hold keys that workers must not see.
-        let config = Config::load(home).map_err(|error| WorkError::CannotStart(error.to_string()))?;
+        let config =
+            Config::load(home).map_err(|error| WorkError::CannotStart(error.to_string()))?;
         // A client inside a pane must not pass its mark on, or closing that pane would end this run's programs.
         let env = Mark::any(home).strip(self.env.clone());
         let keyless = env.clone().without(config.key_variables());
         let repo = Repo::discover(&run.brief.repo, &Mark::errand(home).apply(keyless.clone()))?;
         let environment = Environment::new(&repo, &keyless)?;
         let scratch = self.scratch.get_or_init(|| Scratch::new(&repo, home, run.id).into()).clone();
-        Ok(self.tools.get_or_init(|| Tools { env, config, repo, environment, scratch }.into()).clone())
+        Ok(self
+            .tools
+            .get_or_init(|| Tools { env, config, repo, environment, scratch }.into())
+            .clone())
     }
 }

@@ -49,7 +49,11 @@ impl Stream {
             });
             let errors = each_line(stderr, |line| {
                 self.pane.print(&format!("\x1b[2m{}\x1b[0m\n", text::printable(line)));
-                complaints = format!("{}\n{}", text::last_lines(&complaints, STDERR_LINES), text::fit(line, 400));
+                complaints = format!(
+                    "{}\n{}",
+                    text::last_lines(&complaints, STDERR_LINES),
+                    text::fit(line, 400)
+                );
             });
             let mut reading = pin!(futures_util::future::join(events, errors).fuse());
             let mut living = pin!(self.outlive(&mut child));
@@ -69,8 +73,11 @@ impl Stream {
 
     fn spawn(&self) -> Result<Child, WorkError> {
         let Program { argv, folder, env } = &self.program;
-        let (program, args) = argv.split_first().ok_or_else(|| WorkError::CannotStart("the agent has no command".into()))?;
-        let mut command = Command::from(process::command(program, folder, &self.mark.apply(env.clone())));
+        let (program, args) = argv
+            .split_first()
+            .ok_or_else(|| WorkError::CannotStart("the agent has no command".into()))?;
+        let mut command =
+            Command::from(process::command(program, folder, &self.mark.apply(env.clone())));
         command.args(args).stdin(File::open(&self.prompt).at("read", &self.prompt)?);
         command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).kill_on_drop(true);
         Ok(command.spawn().at("run", program.as_ref())?)
@@ -78,7 +85,8 @@ impl Stream {
 
     /// Waits for the agent, then ends what it started. Its shell commands leave its process group.
     async fn outlive(&self, child: &mut Child) -> Result<Ending, WorkError> {
-        let waited = tokio::time::timeout(self.limit, self.stop.run_until_cancelled(child.wait())).await;
+        let waited =
+            tokio::time::timeout(self.limit, self.stop.run_until_cancelled(child.wait())).await;
         let mark = self.mark.clone();
         blocking(move || process::end_marked(&mark)).await;
         // It is gone by now, unless it dropped its environment.
