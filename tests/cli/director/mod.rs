@@ -1,1 +1,21 @@
-//! Tests of director.
+//! Runs, through the real server and real git, with scripts for agents.
+
+mod baseline;
+mod budgets;
+mod compose;
+mod control;
+mod crashes;
+mod demo;
+mod init;
+mod keys;
+mod limits;
+mod line;
+mod merging;
+mod planning;
+mod pull_requests;
+mod real_agent;
+mod repositories;
+mod reviews;
+mod rounds;
+mod server;
+mod warnings;

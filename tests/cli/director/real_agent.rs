@@ -1,0 +1,146 @@
+//! Whole runs through the real Claude Code and Codex, against the mock model.
+
+use serde_json::{Value, json};
+
+use super::line::{Line, assert_holds, item, item_with, of, rounds};
+use crate::support::mock_model::{MockModel, Rule, Turn};
+
+const PLANNER: &str = "You plan a change";
+const WORKER: &str = "When you are done";
+const REVIEWER: &str = "The whole diff";
+
+fn answers(prompt: &str, answer: Value) -> Rule {
+    Rule::on(prompt).then(Turn::tool("StructuredOutput", answer)).then(Turn::text("Answered"))
+}
+
+fn cooks(turn: Turn) -> Rule {
+    Rule::on(WORKER)
+        .then(turn)
+        .then(Turn::bash("git add soup.txt && git commit -m 'secret commit message'"))
+        .then(Turn::text("secret reasoning"))
+}
+
+fn writes_soup() -> Turn {
+    Turn::tool("Write", json!({"file_path": "soup.txt", "content": "done with saffron\n"}))
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn claude_plans_cooks_and_reviews_blind_and_its_push_is_denied() {
+    let pie = item_with("pie", json!({"tier": "sonnet"}));
+    let model = MockModel::start([
+        Rule::on(PLANNER)
+            .then(Turn::bash("touch planted"))
+            .then(Turn::tool("StructuredOutput", json!({"items": [item("soup"), pie]}))),
+        answers(REVIEWER, json!({"verdict": "pass", "blocking": []})),
+        cooks(writes_soup()).model("haiku"),
+        Rule::on(WORKER)
+            .model("sonnet")
+            .then(Turn::tool("Write", json!({"file_path": "pie.txt", "content": "done\n"})))
+            .then(Turn::bash("sh check.sh"))
+            .then(Turn::bash("git add -A && git commit -m 'secret commit message'"))
+            .then(Turn::bash("git push origin HEAD:main"))
+            .then(Turn::bash("sh -c 'git -C . push origin HEAD:main'"))
+            .then(Turn::text("secret reasoning")),
+    ]);
+    let line = Line::inside(model.sandbox(), "app");
+    line.sandbox.configure("");
+    let base = line.commit(&[("CLAUDE.md", "Salt to taste.")]);
+    let remote = line.with_remote();
+
+    let report = line.kitchen(&["run", "Make dinner", "--yes", "--json"]).ok().json();
+    line.approve("soup").ok();
+    line.approve("pie").ok();
+
+    assert_eq!(line.git(&["show", "main:soup.txt"]), "done with saffron");
+    line.assert_tidy();
+    assert_eq!(line.sandbox.git(&remote, &["rev-parse", "main"]), base);
+    let requests = model.requests();
+    let last = |name: &str| {
+        requests.iter().rfind(|it| it.mentions(WORKER) && it.model().contains(name)).unwrap()
+    };
+    let results = last("sonnet").tool_results();
+    assert_holds(&results[2], "secret commit message");
+    assert!(
+        results[3..].iter().all(|it| it.contains("denied")) && results.len() == 5,
+        "{results:?}"
+    );
+    assert!(last("haiku").mentions("Salt to taste."));
+    let planner = model.last_request(PLANNER);
+    assert!(planner.model().contains("opus") && planner.mentions("Salt to taste."));
+    assert_eq!(planner.body["output_config"]["effort"], "high");
+    assert_holds(&planner.tool_results()[0], "denied");
+    let reviews: Vec<_> = requests.iter().filter(|request| request.mentions(REVIEWER)).collect();
+    assert!(reviews.iter().any(|review| review.mentions("+done with saffron")));
+    for review in reviews {
+        assert!(!review.mentions("secret commit message") && !review.mentions("secret reasoning"));
+        assert!(!review.tools().iter().any(|tool| ["Bash", "Write", "Edit"].contains(tool)));
+    }
+    assert_eq!(of(&report, "soup")["spend"]["calls"], 2);
+    assert!(
+        report["metrics"]["estimated_saving"]["saved_usd"].as_f64().unwrap() > 0.0,
+        "{report:#}"
+    );
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn claudes_overload_costs_no_retry_and_its_refused_key_stops_the_run() {
+    let model = MockModel::start([
+        cooks(writes_soup().after_errors(1, 529, "overloaded_error")).model("haiku"),
+        Rule::on(WORKER).model("sonnet").then(Turn::error(401, "authentication_error")),
+    ]);
+    let mut line = Line::inside(model.sandbox(), "app");
+    line.configure("[roles.mechanical]\n[roles.builder]\n[director]\nbackoff = \"1s\"");
+    let report = line.run(&[item_with("pie", json!({"tier": "sonnet"}))]).exits(1).json();
+    assert_holds(&report["hold"]["fix"], "claude auth login");
+
+    line.sandbox.set_env("CLAUDE_CODE_MAX_RETRIES", "0");
+    assert_eq!(rounds(&line.run(&[item("soup")]).ok().json(), "soup"), ["haiku ok"]);
+    line.kitchen(&["report", "--history"]).ok().says("overloaded");
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn codex_takes_every_role_and_kitchen_commits_for_it_and_checks_its_json() {
+    let patch = "*** Begin Patch\n*** Add File: soup.txt\n+done with saffron\n*** End Patch\n";
+    let model = MockModel::start([
+        Rule::on(PLANNER).then(Turn::text(&json!({"items": [item("soup")]}).to_string())),
+        Rule::on(REVIEWER).model("gpt-vague").then(Turn::text(r#"{"verdict": "fine"}"#)),
+        Rule::on(REVIEWER).then(Turn::text(r#"{"verdict": "pass", "blocking": []}"#)),
+        Rule::on(WORKER)
+            .then(Turn::tool(
+                "exec_command",
+                json!({"cmd": format!("apply_patch <<'EOF'\n{patch}EOF")}),
+            ))
+            .then(Turn::text("Done")),
+    ]);
+    let line = Line::inside(model.sandbox(), "app");
+    let configure = |reviewer: &str| {
+        let roles = [
+            ("planner", "gpt-big"),
+            ("mechanical", "gpt-small"),
+            ("builder", "gpt-big"),
+            ("reviewer", reviewer),
+        ];
+        line.configure(
+            &roles
+                .map(|(role, model)| {
+                    format!("[roles.{role}]\nagent = \"codex\"\nmodel = {model:?}\n")
+                })
+                .concat(),
+        );
+    };
+    configure("gpt-vague");
+    let report = line.kitchen(&["run", "Make dinner", "--yes", "--json"]).exits(1).json();
+    assert_eq!(rounds(&report, "soup"), ["haiku ok"], "{report:#}");
+    assert_holds(&of(&report, "soup")["detail"], "`verdict`");
+
+    configure("gpt-big");
+    line.kitchen(&["runs", "recheck", "soup"]).ok();
+    line.approve("soup").ok();
+
+    assert_eq!(line.git(&["show", "main:soup.txt"]), "done with saffron");
+    assert_eq!(model.last_request(WORKER).model(), "gpt-small");
+    assert_eq!(model.last_request(REVIEWER).body["text"]["format"]["strict"], true);
+}
