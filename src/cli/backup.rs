@@ -10,7 +10,7 @@ use crate::config::backup::Backup;
 use crate::model::Sha;
 use crate::text;
 
-/// Save the agent's config and kitchen's records to a public repository and a private hub
+/// Save the agent's config and kitchen's records to git
 ///
 /// It commits to both, and then asks before it pushes. Keys and logins go in neither.
 #[derive(Debug, clap::Args)]

@@ -1,11 +1,23 @@
 //! `kitchen completions`.
 
-use super::{Context, Failure};
+use clap_complete::Shell;
 
-/// Print shell completions or the man page
+use super::{Failure, help, output};
+
+/// Print a shell's completions
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  kitchen completions bash > ~/.local/share/bash-completion/completions/kitchen
+  kitchen completions fish > ~/.config/fish/completions/kitchen.fish
+  kitchen completions zsh > ~/.zfunc/_kitchen")]
+pub struct Args {
+    /// The shell
+    #[arg(ignore_case = true)]
+    shell: Shell,
+}
 
-pub fn run(_args: Args, _context: &Context) -> Result<(), Failure> {
-    Err(Failure::usage("not built yet"))
+pub fn run(args: Args) -> Result<(), Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut help::definition(), "kitchen", &mut script);
+    output::raw(script)
 }

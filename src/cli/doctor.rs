@@ -4,7 +4,7 @@ use super::{Context, Failure};
 use crate::doctor::{self, Check, Status};
 use crate::text;
 
-/// Check everything that kitchen leans on, and say how to fix what is wrong
+/// Check what kitchen leans on, and say how to fix what is wrong
 ///
 /// It changes nothing, and exits 1 if it finds a problem.
 #[derive(Debug, clap::Args)]

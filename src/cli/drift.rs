@@ -6,7 +6,7 @@ use super::{Context, Failure, output};
 use crate::drift::{self, Comparison, DriftError, Retry};
 use crate::hooks;
 
-/// Tell when Claude Code's built-in Explore prompt has changed under kitchen's override
+/// Tell when Claude Code's built-in Explore prompt has changed
 ///
 /// `check` and `diff` exit 0 for unchanged, 1 for changed and 2 for UNKNOWN.
 #[derive(Debug, clap::Args)]

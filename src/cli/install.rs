@@ -12,7 +12,9 @@ use crate::install::{
 };
 use crate::text;
 
-/// Set Claude Code up to work the kitchen's way: rules, helpers, commands, hooks and settings
+/// Set Claude Code up to work the kitchen's way
+///
+/// Installs rules, helpers, commands, hooks and settings.
 ///
 /// In a terminal, and with no options, it asks which parts you want. A later run keeps that choice
 /// and brings the files up to date. `kitchen uninstall` undoes it.

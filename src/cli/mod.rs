@@ -16,10 +16,12 @@ mod drift;
 mod failure;
 mod follow;
 mod gate;
+mod help;
 mod hook;
 mod init;
 mod install;
 mod ledger;
+mod man;
 mod notes;
 mod output;
 mod panel;
@@ -28,6 +30,7 @@ mod report;
 mod restore;
 mod run;
 mod runs;
+mod schema;
 mod server;
 mod session;
 mod station;
@@ -42,22 +45,21 @@ mod worktrees;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{FromArgMatches, Parser, Subcommand};
 
 use context::Context;
 use failure::Failure;
 
-/// Runs coding agents: a strong model plans and reviews, cheap ones work, code checks, you merge.
-///
-/// With no command, opens the dashboard.
+/// Runs coding agents: a strong model plans and reviews, cheap ones work, code checks, and you
+/// merge. With no command, opens the dashboard.
 #[derive(Debug, Parser)]
 #[command(name = "kitchen", version, max_term_width = 100)]
 struct Cli {
     /// Act as if started in this folder
-    #[arg(short = 'C', global = true, value_name = "DIR", help_heading = "Global options")]
+    #[arg(short = 'C', global = true, value_name = "DIR", display_order = 900)]
     folder: Option<PathBuf>,
     /// Print JSON, and nothing else, on stdout
-    #[arg(long, global = true, help_heading = "Global options")]
+    #[arg(long, global = true, display_order = 901)]
     json: bool,
     #[command(subcommand)]
     command: Option<Command>,
@@ -95,10 +97,13 @@ enum Command {
     Restore(restore::Args),
     Server(server::Args),
     Completions(completions::Args),
+    Man(man::Args),
+    Schema(schema::Args),
 }
 
 pub fn main() -> ExitCode {
-    dispatch(Cli::parse()).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    let cli = Cli::from_arg_matches(&help::definition().get_matches());
+    dispatch(cli.unwrap_or_else(|error| error.exit())).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
 
 fn dispatch(cli: Cli) -> Result<(), Failure> {
@@ -134,6 +139,8 @@ fn dispatch(cli: Cli) -> Result<(), Failure> {
         Command::Backup(args) => backup::run(args, context),
         Command::Restore(args) => restore::run(args, context),
         Command::Server(args) => server::run(args, context),
-        Command::Completions(args) => completions::run(args, context),
+        Command::Completions(args) => completions::run(args),
+        Command::Man(args) => man::run(args, context),
+        Command::Schema(args) => schema::run(args),
     }
 }

@@ -16,7 +16,7 @@ use crate::{disk, text};
 /// Gmail's largest message, once encoded.
 const INPUT_LIMIT: ByteSize = ByteSize::mib(64);
 
-/// Check and list the notes exchanged with a second assistant through Gmail
+/// Check and list notes exchanged with a second assistant
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  kitchen notes check < message.json\n  kitchen notes list")]
 pub struct Args {

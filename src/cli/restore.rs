@@ -10,7 +10,7 @@ use crate::backup::restore::{self, Plan, Restored, Sources};
 use crate::backup::undo::{self, Undo};
 use crate::install::Change;
 
-/// Rebuild the kitchen from a backup: repositories, the agent's config and kitchen's records
+/// Rebuild repositories, config and records from a backup
 ///
 /// Every file that it replaces is copied first. It ends by listing the keys and logins to recreate.
 #[derive(Debug, clap::Args)]

@@ -6,7 +6,7 @@ use super::{Context, Failure, output};
 use crate::text;
 use crate::tray::{DEFAULT_RUN_MILLIS, MAX_RUN_MILLIS, Ran, Tray, TrayError};
 
-/// Reach Windows through the OpenClaw tray: notifications and approved commands
+/// Notify, and run approved commands, through the OpenClaw tray
 ///
 /// Exits 1 when the tray refuses or the command fails, and 2 for a bad token or no connection.
 #[derive(Debug, clap::Args)]

@@ -6,7 +6,7 @@ mod xcode;
 
 use super::{Context, Failure};
 
-/// List linked worktrees, largest first, and reclaim their disk space
+/// List worktrees, largest first, and reclaim their disk space
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Examples:\n  kitchen worktrees\n  kitchen worktrees prune offline-queue --yes"

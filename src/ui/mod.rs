@@ -57,6 +57,7 @@ mod view;
 mod widgets;
 
 pub use event_loop::{Launch, UiError, run};
+pub use look::ThemeFile;
 
 use canvas::Canvas;
 use state::State;

@@ -9,7 +9,7 @@ mod theme;
 use ratatui::buffer::Buffer;
 use ratatui::style::Color;
 
-pub use theme::Theme;
+pub use theme::{Theme, ThemeFile};
 
 use crate::config::dashboard::Dashboard;
 use crate::config::{ConfigError, Home};
