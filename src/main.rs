@@ -31,6 +31,7 @@ mod process;
 mod protocol;
 mod server;
 mod shell;
+mod station;
 mod store;
 mod tasks;
 mod text;

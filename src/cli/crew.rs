@@ -1,11 +1,56 @@
 //! `kitchen crew`.
 
-use super::{Context, Failure};
+use super::session::Session;
+use super::{Context, Failure, output};
+use crate::config::Home;
+use crate::model::crew::{Action, Outcome, Step};
+use crate::protocol::Request::Stations;
+use crate::protocol::stations::Request;
+use crate::text;
 
 /// Compare the configured crew with what runs
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  kitchen crew\n  kitchen crew --apply")]
+pub struct Args {
+    /// Carry the plan out. A busy agent is never ended
+    #[arg(long)]
+    apply: bool,
+}
 
-pub fn run(_args: Args, _context: &Context) -> Result<(), Failure> {
-    Err(Failure::usage("not built yet"))
+pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
+    let session = Session::open(context)?;
+    let mut steps: Vec<Step> = session.call(Stations(Request::PlanCrew))?;
+    if args.apply {
+        steps = session.call(Stations(Request::ApplyCrew(steps)))?;
+    }
+    context.print(&steps, |steps| describe(steps, &context.home))?;
+    let failed = steps.iter().any(|step| matches!(step.outcome, Some(Outcome::Failed(_))));
+    if failed { Err(Failure::silent(1)) } else { Ok(()) }
+}
+
+fn describe(steps: &[Step], home: &Home) -> String {
+    if steps.is_empty() {
+        let file = home.abbreviate(&home.config_file());
+        return format!(
+            "There is no crew. Add one to {file}:\n\n[[crew]]\nrole = \"head-chef\"\nrepo = \"~/code/app\"\nmodel = \"opus\""
+        );
+    }
+    let row = |step: &Step| {
+        let detail = match &step.outcome {
+            None => step.detail.clone(),
+            Some(Outcome::Done) => format!("done: {}", step.detail),
+            Some(Outcome::Failed(reason)) => format!("failed: {reason}"),
+        };
+        let (found, action) = (step.finding.label().to_owned(), step.action.label().to_owned());
+        vec![step.station.to_string(), home.abbreviate(&step.folder), found, action, detail]
+    };
+    let table =
+        output::table(&["station", "folder", "found", "action", "detail"], steps.iter().map(row));
+    let is_pending = |step: &&Step| step.action != Action::Leave && step.outcome.is_none();
+    match steps.iter().filter(is_pending).count() {
+        0 => table,
+        count => {
+            format!("{table}\n\n`kitchen crew --apply` takes {}.", text::plural(count, "step"))
+        }
+    }
 }

@@ -5,6 +5,7 @@ mod notes;
 mod pre_compact;
 mod retry_read;
 mod session_start;
+mod station;
 mod warnings;
 
 use serde::de::DeserializeOwned;
@@ -40,6 +41,13 @@ enum Hook {
     GuardNotes,
     /// Check the notes that the mail connector fetched, and the thread of a reply
     CheckNotes,
+    /// Tell the station around the agent what it is doing
+    Station,
+    /// Tell the station the agent's model and context, and show your own status line
+    StatusLine {
+        /// The command of your own status line
+        theirs: Option<String>,
+    },
 }
 
 pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
@@ -53,6 +61,8 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
         Hook::GuardMail => guard::mail(context),
         Hook::GuardNotes => notes::guard(context),
         Hook::CheckNotes => notes::check(context),
+        Hook::Station => station::report(context),
+        Hook::StatusLine { theirs } => station::status_line(theirs, context),
     }
 }
 

@@ -1,11 +1,210 @@
 //! `kitchen station`.
 
-use super::{Context, Failure};
+use std::path::PathBuf;
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+use serde_json::json;
+
+use super::session::Session;
+use super::{Context, Failure, output};
+use crate::config::Home;
+use crate::model::{PaneInfo, PaneKind, PaneSize, PaneState, StationName};
+use crate::protocol::Request::Stations;
+use crate::protocol::stations::{Open, Request, StationProgram};
+use crate::text;
 
 /// Open, list, type into, read and close panes
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(
+    after_help = "Example:\n  kitchen station open chef -- claude --model opus\n  kitchen attach chef"
+)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
 
-pub fn run(_args: Args, _context: &Context) -> Result<(), Failure> {
-    Err(Failure::usage("not built yet"))
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// Open a pane in the current folder
+    #[command(after_help = "Example:\n  kitchen station open tests --size 100x30 -- cargo test")]
+    Open(OpenArgs),
+    /// List the stations and what each is doing
+    #[command(after_help = "Example:\n  kitchen station list --json")]
+    List {
+        /// Include the director's panes
+        #[arg(long)]
+        all: bool,
+    },
+    /// Type into a station
+    #[command(after_help = "Example:\n  kitchen station send chef 'run the tests' --enter")]
+    Send {
+        name: String,
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        /// Press Enter afterwards
+        #[arg(long)]
+        enter: bool,
+    },
+    /// Print a pane's screen as plain text
+    #[command(after_help = "Example:\n  kitchen station capture tests --history")]
+    Capture {
+        name: String,
+        /// Start with what has scrolled away, and join wrapped lines
+        #[arg(long)]
+        history: bool,
+    },
+    /// End a station's program and all that it started, and forget the station
+    #[command(after_help = "Example:\n  kitchen station close tests")]
+    Close { name: String },
+    /// Start an ended station again; an agent resumes its newest conversation
+    #[command(after_help = "Example:\n  kitchen station reopen --all")]
+    Reopen {
+        #[arg(required_unless_present = "all")]
+        name: Option<String>,
+        /// Every stopped station
+        #[arg(long, conflicts_with = "name")]
+        all: bool,
+    },
+}
+
+#[derive(Debug, clap::Args)]
+struct OpenArgs {
+    name: StationName,
+    /// Columns and rows, until a terminal that enters the pane sets them
+    #[arg(long, default_value_t, value_name = "COLUMNSxROWS")]
+    size: PaneSize,
+    /// Run the agent of `[stations.default]` in the config
+    #[arg(long, conflicts_with = "command")]
+    agent: bool,
+    /// That agent's first message
+    #[arg(long, requires = "agent", conflicts_with = "command")]
+    prompt: Option<String>,
+    /// The program and its arguments; your shell by default
+    #[arg(last = true)]
+    command: Vec<String>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
+    let session = Session::open(context)?;
+    match args.command {
+        Command::Open(args) => {
+            let pane: PaneInfo = session.call(Stations(Request::Open(args.request(context))))?;
+            context.print(&Listed::from(pane), |Listed { name, .. }| {
+                format!("Opened {name}. `kitchen attach {name}` shows it.")
+            })
+        }
+        Command::List { all } => {
+            let panes: Vec<PaneInfo> = session.call(Stations(Request::List))?;
+            let panes = panes.into_iter().filter(|pane| all || pane.kind == PaneKind::Station);
+            context.print(&panes.map(Listed::from).collect(), |listed: &Vec<_>| {
+                table(listed, &context.home)
+            })
+        }
+        Command::Send { name, text, enter } => {
+            session.call(Stations(Request::Send { name, text, enter }))
+        }
+        Command::Capture { name, history } => {
+            let text: String =
+                session.call(Stations(Request::Capture { name: name.clone(), history }))?;
+            context.print(&json!({"name": name, "text": text}), |_| text)
+        }
+        Command::Close { name } => {
+            session.call::<()>(Stations(Request::Close(name.clone())))?;
+            context.print(&json!({"name": name}), |_| format!("Closed {name}."))
+        }
+        Command::Reopen { name, .. } => reopen(name, &session, context),
+    }
+}
+
+impl OpenArgs {
+    fn request(self, context: &Context) -> Open {
+        let Self { name, size, agent, prompt, command } = self;
+        let program = match command.is_empty() {
+            true if agent => StationProgram::DefaultAgent,
+            true => StationProgram::Shell,
+            false => StationProgram::Command(command),
+        };
+        Open { name, renumber: false, folder: context.folder.clone(), program, prompt, size }
+    }
+}
+
+/// One that fails does not hold up the rest.
+fn reopen(name: Option<String>, session: &Session, context: &Context) -> Result<(), Failure> {
+    let names = match name {
+        Some(name) => vec![name],
+        None => {
+            let panes: Vec<PaneInfo> = session.call(Stations(Request::List))?;
+            let stopped = panes.into_iter().filter(|pane| pane.state == PaneState::Stopped);
+            stopped.map(|pane| pane.name).collect()
+        }
+    };
+    let (mut reopened, mut outcome) = (Vec::new(), Ok(()));
+    for name in names {
+        match session.call::<PaneInfo>(Stations(Request::Reopen(name))) {
+            Ok(pane) => reopened.push(Listed::from(pane)),
+            Err(failure) => {
+                failure.report();
+                outcome = Err(Failure::silent(1));
+            }
+        }
+    }
+    context.print(&reopened, |all| format!("Reopened {}.", text::plural(all.len(), "station")))?;
+    outcome
+}
+
+#[derive(Serialize)]
+struct Listed {
+    name: String,
+    state: PaneState,
+    since: DateTime<Utc>,
+    question: Option<String>,
+    model: Option<String>,
+    context_tokens: Option<u64>,
+    context_percent: Option<u64>,
+    background_jobs: u32,
+    exit_code: Option<i32>,
+    folder: PathBuf,
+    repo: Option<PathBuf>,
+}
+
+impl From<PaneInfo> for Listed {
+    fn from(pane: PaneInfo) -> Self {
+        Self {
+            name: pane.name,
+            state: pane.state,
+            since: pane.since,
+            question: pane.question,
+            model: pane.model,
+            context_tokens: pane.context.map(|context| context.tokens),
+            context_percent: pane.context.map(|context| context.percent()),
+            background_jobs: pane.background_jobs,
+            exit_code: pane.exit_code,
+            folder: pane.folder,
+            repo: pane.repo,
+        }
+    }
+}
+
+fn table(panes: &[Listed], home: &Home) -> String {
+    if panes.is_empty() {
+        return "No stations. `kitchen station open NAME` opens one.".to_owned();
+    }
+    let row = |pane: &Listed| {
+        let jobs = (pane.background_jobs > 0)
+            .then(|| text::plural(pane.background_jobs as usize, "background job"));
+        let code = pane.exit_code.map(|code| format!("code {code}"));
+        vec![
+            pane.name.clone(),
+            pane.state.to_string(),
+            text::age(Utc::now() - pane.since),
+            pane.model.clone().unwrap_or_default(),
+            pane.context_percent.map(|percent| format!("{percent}%")).unwrap_or_default(),
+            home.abbreviate(&pane.folder),
+            text::fit(&pane.question.clone().or(code).or(jobs).unwrap_or_default(), 60)
+                .into_owned(),
+        ]
+    };
+    let headings = ["name", "state", ">for", "model", ">context", "folder", "note"];
+    output::table(&headings, panes.iter().map(row))
 }

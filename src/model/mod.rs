@@ -1,6 +1,7 @@
 //! Ids and states that several parts of kitchen share. Plain data: nothing here does I/O.
 
 pub mod card;
+pub mod crew;
 mod env;
 mod ids;
 pub mod outcome;
@@ -10,10 +11,12 @@ pub mod plan;
 pub mod report;
 mod screen;
 pub mod spend;
+pub mod station;
 mod tokens;
 
 pub use env::Env;
 pub use ids::{BadName, Branch, CardId, ItemId, RunId, Sha};
 pub use pane::{ContextUse, PaneId, PaneInfo, PaneInput, PaneKind, PaneState};
 pub use screen::{Cursor, Effects, Glyph, Ink, PaneSize, Pen, Row, Screen, ScreenFrame, Wants};
+pub use station::StationName;
 pub use tokens::Tokens;

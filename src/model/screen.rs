@@ -140,6 +140,14 @@ impl Row {
         self.spans.iter().map(|span| span.0.as_str()).collect()
     }
 
+    /// The text of `rows` in the lines that the program printed, without blanks at the ends.
+    pub fn unwrapped(rows: &[Self]) -> String {
+        let line =
+            |rows: &[Self]| rows.iter().map(Self::text).collect::<String>().trim_end().to_owned();
+        let lines: Vec<String> = rows.split_inclusive(|row| !row.wrapped).map(line).collect();
+        lines.join("\n").trim_end().to_owned()
+    }
+
     pub fn glyphs(&self) -> impl Iterator<Item = Glyph<'_>> {
         self.spans.iter().flat_map(Span::glyphs)
     }

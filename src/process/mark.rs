@@ -47,9 +47,17 @@ impl Mark {
         }
     }
 
+    pub fn is_on(&self, env: &Env) -> bool {
+        env.text(MARK_VARIABLE).is_some_and(|marks| self.is_among(marks))
+    }
+
+    fn is_among(&self, marks: &str) -> bool {
+        marks.split(' ').any(|mark| mark.starts_with(&self.0))
+    }
+
     /// Whether a `NAME=value` entry of an environment carries this mark.
     pub(super) fn is_in(&self, entry: &str) -> bool {
         let value = entry.strip_prefix(MARK_VARIABLE).and_then(|rest| rest.strip_prefix('='));
-        value.is_some_and(|marks| marks.split(' ').any(|mark| mark.starts_with(&self.0)))
+        value.is_some_and(|marks| self.is_among(marks))
     }
 }

@@ -16,8 +16,8 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-pub use self::pane::Pane;
-pub use self::run::Finished;
+pub use self::pane::{Activity, Pane};
+pub use self::run::{Finished, Running};
 pub use self::viewer::Viewer;
 use crate::config::Home;
 use crate::model::{ItemId, PaneId, PaneInfo, PaneKind, PaneSize, RunId};
@@ -65,6 +65,10 @@ impl Panes {
         self.0.list.subscribe()
     }
 
+    pub fn list(&self) -> Vec<PaneInfo> {
+        self.0.list.borrow().clone()
+    }
+
     pub fn get(&self, id: PaneId) -> Option<Pane> {
         lock(&self.0.panes).get(&id).cloned()
     }
@@ -102,6 +106,6 @@ impl Panes {
 }
 
 /// A panic under one of these locks leaves at worst a wrong screen, so the pane carries on.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

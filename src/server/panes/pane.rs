@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 use chrono::Utc;
 use regex::Regex;
 use tokio::sync::{Notify, watch};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::{Panes, lock};
@@ -18,9 +19,19 @@ use crate::text;
 const INPUT_LIMIT: usize = 8 << 20;
 /// A program that asks and never reads gets no more answers once this much waits.
 const REPLY_LIMIT: usize = 64 << 10;
-/// Undoes what a program may leave behind: an open sequence, the alternate screen, mouse reports,
-/// keyboard modes, colours and margins.
-const TIDY: &[u8] = b"\x18\x1b[!p\x1b[?1049;1000;1002;1003;1004;2004l\x1b[<99u\x1b[>4m\x1b[0 q";
+/// Undoes what a program may leave behind: an open sequence, colours, margins, mouse reports and
+/// keyboard modes.
+const RELEASE: &[u8] = b"\x18\x1b[!p\x1b[?1000;1002;1003;1004;2004l\x1b[<99u\x1b[>4m\x1b[0 q";
+const MAIN_SCREEN: &[u8] = b"\x18\x1b[?1049l";
+
+/// What passes between the person and an interactive program.
+pub enum Activity<'a> {
+    Input(&'a PaneInput),
+    /// The body of an `OSC 7501` status report.
+    Report(&'a str),
+}
+
+pub(super) type Listener = Arc<dyn Fn(Activity<'_>) + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Pane(pub(super) Arc<Shared>);
@@ -39,7 +50,9 @@ pub(super) struct Inner {
     pub emulator: Emulator,
     log: Option<Log>,
     pub pty: Option<Arc<Pty>>,
-    pub takes_input: bool,
+    /// Present while a program that takes input runs.
+    pub listener: Option<Listener>,
+    last_output: Instant,
     pub unsent: VecDeque<u8>,
 }
 
@@ -57,6 +70,7 @@ impl Inner {
 
     fn show(&mut self, output: &[u8]) {
         self.emulator.feed(output);
+        self.last_output = Instant::now();
         if let Some(Err(error)) = self.log.as_mut().map(|log| log.append(output)) {
             tracing::warn!("{error}; the rest of this pane's output is not logged");
             self.log = None;
@@ -66,8 +80,14 @@ impl Inner {
 
 impl Pane {
     pub(super) fn new(id: PaneId, emulator: Emulator, panes: Panes) -> Self {
-        let inner =
-            Inner { emulator, log: None, pty: None, takes_input: false, unsent: VecDeque::new() };
+        let inner = Inner {
+            emulator,
+            log: None,
+            pty: None,
+            listener: None,
+            last_output: Instant::now(),
+            unsent: VecDeque::new(),
+        };
         Self(Arc::new(Shared {
             id,
             inner: Mutex::new(inner),
@@ -84,6 +104,11 @@ impl Pane {
 
     pub fn id(&self) -> PaneId {
         self.0.id
+    }
+
+    /// `None` once the pane is closed.
+    pub fn info(&self) -> Option<PaneInfo> {
+        self.0.panes.0.list.borrow().iter().find(|info| info.id == self.0.id).cloned()
     }
 
     /// Changes what lists show of this pane. A new state sets `since`.
@@ -135,11 +160,21 @@ impl Pane {
     /// Leaves the pane as a new program expects it, at the start of a line.
     pub(super) fn tidy(&self) {
         self.change(|inner| {
-            inner.show(TIDY);
+            inner.show(MAIN_SCREEN);
+            inner.show(RELEASE);
             if inner.emulator.cursor().column > 0 {
                 inner.show(b"\r\n");
             }
         });
+    }
+
+    /// Writes how the program ended below all that it left, on whichever screen that is.
+    pub fn conclude(&self, how: &str) {
+        self.show(RELEASE);
+        let used = self.screen().text().lines().count();
+        let below = if used == 0 { "\x1b[H".to_owned() } else { format!("\x1b[{used}H\r\n") };
+        self.show(format!("{below}\x1b[?25l").as_bytes());
+        self.print(&format!("\x1b[2m[{how}]\x1b[0m"));
     }
 
     /// Changes the screen, answers any queries that came of it, and wakes those who watch.
@@ -147,20 +182,24 @@ impl Pane {
         let mut inner = self.inner();
         act(&mut inner);
         let replies = inner.emulator.take_replies();
-        if !replies.is_empty() && inner.takes_input && inner.unsent.len() < REPLY_LIMIT {
+        if !replies.is_empty() && inner.listener.is_some() && inner.unsent.len() < REPLY_LIMIT {
             self.queue(&mut inner, replies);
         }
+        let report = inner.emulator.take_report().and_then(|r| Some((r, inner.listener.clone()?)));
         drop(inner);
+        if let Some((report, listener)) = report {
+            listener(Activity::Report(&report));
+        }
         // With nobody watching there is nobody to wake.
         let _ = self.0.changed.send(());
     }
 
     pub fn send(&self, input: &PaneInput) -> Result<(), PaneError> {
+        // The listener hears first, so that it has the key before any hook that the key sets off.
+        let listener = self.inner().listener.clone().ok_or(PaneError::NoInput)?;
+        listener(Activity::Input(input));
         let mut inner = self.inner();
         let bytes = inner.emulator.encode(input);
-        if !inner.takes_input {
-            return Err(PaneError::NoInput);
-        }
         if inner.unsent.len() + bytes.len() > INPUT_LIMIT {
             return Err(PaneError::InputFull);
         }
@@ -183,6 +222,14 @@ impl Pane {
                 inner.pty.iter().for_each(|pty| pty.resize(size));
             }
         });
+    }
+
+    pub fn size(&self) -> PaneSize {
+        self.inner().emulator.size()
+    }
+
+    pub fn last_output(&self) -> Instant {
+        self.inner().last_output
     }
 
     pub fn screen(&self) -> Screen {

@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::Pane;
+use super::pane::Listener;
 use crate::model::PaneSize;
 use crate::pane::{Child, PaneError, Program, Pty, Tail};
 use crate::process::{self, Mark};
@@ -50,10 +51,24 @@ impl Pane {
         let _stop_on_drop = stop.clone().drop_guard();
         let task = tokio::spawn(async move {
             let mut tail = Tail::default();
-            let status = running.finish(&stop, |output| tail.push(output)).await?;
-            Ok(Finished { status, tail: tail.text() })
+            let pane = running.pane.clone();
+            let status = running.finish(&stop, |output| tail.push(output)).await;
+            pane.tidy();
+            Ok(Finished { status: status?, tail: tail.text() })
         });
         task.await.map_err(|error| PaneError::Lost(error.into()))?
+    }
+
+    /// Starts a program that takes the pane's input. It is shown once [`Running::finish`] runs.
+    pub fn start_interactive(
+        &self,
+        program: Program,
+        listener: Listener,
+    ) -> Result<Running, PaneError> {
+        let running = self.start(program, Pty::interactive)?;
+        self.tidy();
+        self.inner().listener = Some(listener);
+        Ok(running)
     }
 
     fn start(&self, mut program: Program, start: Start) -> Result<Running, PaneError> {
@@ -63,7 +78,8 @@ impl Pane {
             return Err(PaneError::Closed);
         }
         let mark = Mark::fresh(&registry.home);
-        program.env = mark.apply(program.env);
+        // Asked for from another pane, it would otherwise be ended with that one.
+        program.env = mark.apply(Mark::any(&registry.home).strip(program.env));
         let mut inner = self.inner();
         let (pty, child) = start(&program, inner.emulator.size())?;
         let pty = Arc::new(pty);
@@ -100,7 +116,12 @@ impl Pane {
 }
 
 impl Running {
-    async fn finish(
+    pub fn mark(&self) -> &Mark {
+        &self.mark
+    }
+
+    /// Shows the program's output until it exits or `stop` fires, and ends all that it started.
+    pub async fn finish(
         mut self,
         stop: &CancellationToken,
         mut heard: impl FnMut(&[u8]),
@@ -117,10 +138,9 @@ impl Running {
             heard(&buffer[..count]);
         }
         pane.change(|inner| {
-            (inner.pty, inner.takes_input) = (None, false);
+            (inner.pty, inner.listener) = (None, None);
             inner.unsent = Default::default();
         });
-        pane.tidy();
         status
     }
 

@@ -1,19 +1,256 @@
 //! Stations: panes that the person opened.
 
-use std::sync::Arc;
+mod crew;
+mod permission;
+mod station;
 
-use super::{Caller, Hub, Reply};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use chrono::Utc;
+
+pub(super) use self::station::Station;
+use super::panes::{Pane, Program, lock};
+use super::{Caller, Hub, Reply, blocking, reply};
+use crate::config::stations::Background;
+use crate::config::{Config, document};
+use crate::git::Repo;
+use crate::model::station::{AgentEvent, AgentReport};
+use crate::model::{Env, PaneInfo, PaneKind, PaneState, Row};
+use crate::pane::Settings;
 use crate::protocol::Fault;
-use crate::protocol::stations::Request;
+use crate::protocol::stations::{Open, Permit, Request, StationProgram};
+use crate::station::saved::{self, Saved};
+use crate::station::{Launch, Opening};
 
-#[derive(Default)]
-pub struct Stations {}
+const STATION_LIMIT: usize = 200;
+/// An agent sets these for its children, and one that finds them takes itself for a child.
+const AGENT_VARIABLES: [&str; 2] = ["CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT"];
 
-/// Picks up what the last server left.
-pub(super) async fn resume(_hub: &Arc<Hub>) -> Result<(), Fault> {
+pub struct Stations {
+    open: Mutex<Vec<Arc<Station>>>,
+    /// Held while the file is written, so that the last write has the newest state.
+    saving: Mutex<()>,
+    /// This program, found at the start: once it is upgraded, the system no longer gives its path.
+    kitchen: PathBuf,
+}
+
+impl Default for Stations {
+    fn default() -> Self {
+        let kitchen = std::env::current_exe().unwrap_or_else(|_| "kitchen".into());
+        Self { open: Mutex::default(), saving: Mutex::default(), kitchen }
+    }
+}
+
+impl Stations {
+    /// Oldest first, ended ones included.
+    pub(super) fn all(&self) -> Vec<Arc<Station>> {
+        lock(&self.open).clone()
+    }
+
+    /// The station that a hook or a command runs in.
+    pub(super) fn of(&self, caller: &Caller) -> Option<Arc<Station>> {
+        self.all().into_iter().find(|station| station.is_behind(&caller.env))
+    }
+
+    pub(super) fn named(&self, name: &str) -> Result<Arc<Station>, Fault> {
+        let all = self.all();
+        all.iter().find(|station| station.name.as_str() == name).cloned().ok_or_else(|| {
+            let advice = match all.is_empty() {
+                true => "`kitchen station open` opens one".to_owned(),
+                false => document::advise(name, all.iter().map(|station| station.name.as_str())),
+            };
+            Fault::refused(format!("there is no station named {name:?}; {advice}"))
+        })
+    }
+}
+
+/// Lists what the last server left, as stopped stations. Nothing starts unasked.
+pub(super) async fn resume(hub: &Arc<Hub>) -> Result<(), Fault> {
+    let stations = saved::load(&hub.home).or_else(|error| {
+        let aside = saved::path(&hub.home).with_extension("unreadable.json");
+        tracing::warn!("{error}; it is now {}", aside.display());
+        std::fs::rename(saved::path(&hub.home), aside).map(|()| Vec::new())
+    })?;
+    // A broken config is reported by whatever is asked for next.
+    let config = config(hub).await.unwrap_or_default();
+    for saved in stations {
+        let station = add_pane(hub, saved, &config);
+        station.pane.conclude("stopped with the last server");
+        lock(&hub.stations.open).push(station);
+    }
     Ok(())
 }
 
-pub(super) async fn handle(_hub: &Arc<Hub>, _caller: &Caller, request: Request) -> Reply {
-    match request {}
+pub(super) async fn handle(hub: &Arc<Hub>, caller: &Caller, request: Request) -> Reply {
+    match request {
+        Request::Open(request) => reply(open(hub, &caller.env, request).await?.pane.info()),
+        Request::List => reply(hub.panes.list()),
+        Request::Send { name, text, enter } => {
+            let station = hub.stations.named(&name)?;
+            match station.status().state() {
+                // Keys would answer its permission request, which no agent may do for another.
+                PaneState::Waiting => drop(caller.person(hub)?),
+                state if !state.is_live() => {
+                    return Err(Fault::refused(format!("{name} has {state}")));
+                }
+                _ => {}
+            }
+            reply(station.type_in(&text, enter).await?)
+        }
+        Request::Capture { name, history } => {
+            let pane = pane_named(hub, &name)?;
+            reply(if history { Row::unwrapped(&pane.history()) } else { pane.screen().text() })
+        }
+        Request::Close(name) => reply(close(hub, &hub.stations.named(&name)?).await),
+        Request::Reopen(name) => {
+            let station = hub.stations.named(&name)?;
+            station.start(hub, &caller.env, None, station.saved().reopening(None)).await?;
+            reply(station.pane.info())
+        }
+        Request::Report(report) => reply(hear(hub, caller, report).await?),
+        Request::PlanCrew => reply(crew::plan(hub).await?),
+        Request::ApplyCrew(steps) => reply(crew::apply(hub, &caller.env, steps).await?),
+    }
+}
+
+/// Opens a station, whose program gets `env`. One of that name that has ended makes way.
+pub(super) async fn open(hub: &Arc<Hub>, env: &Env, request: Open) -> Result<Arc<Station>, Fault> {
+    let Open { name, renumber, folder, program: wanted, prompt, size } = request;
+    let config = config(hub).await?;
+    let launch = match wanted {
+        StationProgram::Shell => Launch::of_command(vec![env.text("SHELL").unwrap_or("sh").into()]),
+        StationProgram::DefaultAgent => Launch::of_role(config.stations.default.clone()),
+        StationProgram::Role(role) => Launch::of_role(role),
+        StationProgram::Command(argv) => Launch::of_command(argv),
+    };
+    let (place, git_env) = (folder.clone(), env.clone());
+    let repo = blocking(move || Some(Repo::discover(&place, &git_env).ok()?.root().into())).await;
+    let saved = Saved {
+        name,
+        folder,
+        repo,
+        launch: launch.map_err(Fault::usage)?,
+        size,
+        conversation: None,
+    };
+    let opening = Opening::AsGiven(prompt);
+    // Tried first, so that a command that cannot start displaces nothing.
+    program(hub, saved.clone(), opening.clone(), env.clone()).await?;
+    let station = enlist(hub, saved, renumber, &config)?;
+    if let Err(fault) = station.start(hub, env, None, opening).await {
+        close(hub, &station).await;
+        return Err(fault);
+    }
+    Ok(station)
+}
+
+fn enlist(
+    hub: &Hub,
+    mut saved: Saved,
+    renumber: bool,
+    config: &Config,
+) -> Result<Arc<Station>, Fault> {
+    let mut open = lock(&hub.stations.open);
+    let position = |name: &_| open.iter().position(|station| station.name == *name);
+    let free = saved.name.numbered().find(|name| renumber && position(name).is_none());
+    saved.name = free.unwrap_or(saved.name);
+    match position(&saved.name) {
+        Some(index) if open[index].status().state().is_live() => {
+            let name = saved.name;
+            return Err(Fault::refused(format!(
+                "{name} is already open; `kitchen attach {name}` shows it, and `kitchen station close {name}` ends it"
+            )));
+        }
+        Some(index) => open.remove(index).pane.close(),
+        None if open.len() >= STATION_LIMIT => {
+            return Err(Fault::refused(format!(
+                "{STATION_LIMIT} stations are open; close one first"
+            )));
+        }
+        None => {}
+    }
+    let station = add_pane(hub, saved, config);
+    open.push(station.clone());
+    Ok(station)
+}
+
+fn add_pane(hub: &Hub, saved: Saved, config: &Config) -> Arc<Station> {
+    let info =
+        PaneInfo::new(saved.name.to_string(), PaneKind::Station, saved.folder.clone(), Utc::now());
+    let light = config.stations.background == Background::Light;
+    let settings = Settings { history: config.stations.history, light };
+    let pane = hub.panes.open(PaneInfo { repo: saved.repo.clone(), ..info }, saved.size, settings);
+    Station::new(saved, pane)
+}
+
+/// Ends a station's program with its children, and forgets the station.
+pub(super) async fn close(hub: &Arc<Hub>, station: &Arc<Station>) {
+    lock(&hub.stations.open).retain(|other| !Arc::ptr_eq(other, station));
+    station.close().await;
+    save(hub).await;
+}
+
+/// A station's pane, or else the director's newest of that name.
+fn pane_named(hub: &Hub, name: &str) -> Result<Pane, Fault> {
+    hub.stations.named(name).map(|station| station.pane.clone()).or_else(|fault| {
+        let job = hub.panes.list().into_iter().rfind(|info| info.name == name);
+        job.and_then(|info| hub.panes.get(info.id)).ok_or(fault)
+    })
+}
+
+async fn hear(
+    hub: &Arc<Hub>,
+    caller: &Caller,
+    report: AgentReport,
+) -> Result<Option<Permit>, Fault> {
+    let Some(station) = hub.stations.of(caller) else { return Ok(None) };
+    station.hear(hub, report.clone()).await;
+    match report.event {
+        AgentEvent::Permission(call) => permission::ask(hub, &station, caller, call).await,
+        _ => Ok(None),
+    }
+}
+
+/// What to run for a station, checked as far as it can be without running it.
+async fn program(
+    hub: &Arc<Hub>,
+    saved: Saved,
+    opening: Opening,
+    env: Env,
+) -> Result<Program, Fault> {
+    let hub = hub.clone();
+    blocking(move || {
+        let Saved { name, folder, launch, .. } = saved;
+        let argv = launch.argv(&opening, &folder, &hub.home, &hub.stations.kitchen)?;
+        let mut env = env.without(AGENT_VARIABLES).with("KITCHEN_STATION", name.as_str());
+        if env.get("KITCHEN_HOME").is_some() {
+            // It may be relative, and hooks run in other folders.
+            env = env.with("KITCHEN_HOME", hub.home.data_dir());
+        }
+        let env = launch.describe_in(env, &opening);
+        let program = Program { argv: argv.into_iter().map(Into::into).collect(), folder, env };
+        program.locate()?;
+        Ok(program)
+    })
+    .await
+}
+
+async fn config(hub: &Hub) -> Result<Config, Fault> {
+    let home = hub.home.clone();
+    Ok(blocking(move || Config::load(&home)).await?)
+}
+
+/// A station that cannot be saved still runs, so a failure is only logged.
+async fn save(hub: &Arc<Hub>) {
+    let hub = hub.clone();
+    let stored = blocking(move || {
+        let _saving = lock(&hub.stations.saving);
+        let stations: Vec<Saved> =
+            hub.stations.all().iter().map(|station| station.saved()).collect();
+        saved::store(&hub.home, &stations)
+    });
+    if let Err(error) = stored.await {
+        tracing::warn!("{error}; stations may not reopen after a restart");
+    }
 }
