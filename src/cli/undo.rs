@@ -27,7 +27,7 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
         let all: Vec<Removed> = worktrees::removals(&repo, &context.home).collect();
         return context.print(&all, |all| list(all));
     }
-    context.print(&worktrees::undo(&repo, &context.home, args.name.as_deref())?, describe)
+    context.print(&worktrees::undo(&repo, &context.home, args.name.as_deref())?, Restored::describe)
 }
 
 fn list(all: &[Removed]) -> String {
@@ -45,17 +45,4 @@ fn list(all: &[Removed]) -> String {
         ]
     };
     output::table(&["name", ">age", ">unmerged", ">uncommitted", "id"], all.iter().map(row))
-}
-
-fn describe(restored: &Restored) -> String {
-    let mut lines = vec![format!("Restored {} at {}", restored.name, restored.worktree.display())];
-    if let Some(branch) = &restored.branch_left {
-        lines.push(format!(
-            "It is detached, because {branch} has moved or is checked out elsewhere."
-        ));
-    }
-    if !restored.not_restored.is_empty() {
-        lines.push(format!("Too large to have been kept: {}", restored.not_restored.join(", ")));
-    }
-    lines.join("\n")
 }

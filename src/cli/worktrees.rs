@@ -4,7 +4,12 @@ mod list;
 mod prune;
 mod xcode;
 
+use serde_json::json;
+
+use super::session::Session;
 use super::{Context, Failure};
+use crate::model::CardId;
+use crate::protocol::{Request, tasks};
 
 /// List worktrees, largest first, and reclaim their disk space
 #[derive(Debug, clap::Args)]
@@ -32,4 +37,18 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
         Some(Command::Prune(args)) => prune::run(args, context),
         Some(Command::Xcode(command)) => xcode::run(command, context),
     }
+}
+
+/// Labels and their values, in two columns.
+pub(super) fn labelled(facts: &[(String, String)]) -> Vec<String> {
+    let row = |(label, value): &(String, String)| format!("{label:11}{}", value.replace('\n', &format!("\n{:13}", "")));
+    facts.iter().map(row).collect()
+}
+
+/// Leaves a deletion to the person's key.
+pub(super) fn raise_card(request: tasks::Request, context: &Context) -> Result<(), Failure> {
+    let card: CardId = Session::open(context)?.call(Request::Tasks(request))?;
+    context.print(&json!({"card": card}), |_| {
+        format!("Card {card} waits in the dashboard, or for `kitchen approve {card}`.")
+    })
 }

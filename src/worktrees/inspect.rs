@@ -191,40 +191,39 @@ impl Removal {
         self.ignored.iter().filter(|entry| !entry.set_aside)
     }
 
-    /// All that the person should know before agreeing, a line each.
-    pub fn describe(&self) -> Vec<String> {
-        let mut lines = vec![format!("Worktree {}", self.path.display())];
-        if self.is_missing {
-            lines.push("Its folder is missing. If it is on a disk that is away, say no.".into());
-        }
-        lines.push(match &self.branch {
+    /// All that the person should know before agreeing, as labels and their values.
+    pub fn facts(&self) -> Vec<(String, String)> {
+        let missing = "is missing. If it is on a disk that is away, say no.";
+        let branch = match &self.branch {
             Some(branch) if self.deletes_branch => {
-                format!("Branch {branch} has no unmerged commits, and is deleted.")
+                format!("{branch} has no unmerged commits, and is deleted")
             }
-            Some(branch) => format!("Branch {branch} is kept."),
-            None => "It is on no branch.".into(),
-        });
-        if self.has_ledger {
-            lines.push("The ledger is archived.".into());
-        }
+            Some(branch) => format!("{branch} is kept"),
+            None => "none: it is detached".into(),
+        };
         let sized = |entry: &Ignored| format!("{} ({})", entry.path, size::show(entry.bytes));
         let small = self.ignored.iter().filter(|entry| entry.set_aside);
         let builds = self.build_folders.iter().map(|folder| folder.display().to_string());
-        let lists = [
-            ("unmerged commit", "saved", self.unmerged.clone()),
-            ("uncommitted file", "saved", self.dirty.clone()),
-            ("ignored path", "set aside", small.map(|entry| entry.path.clone()).collect()),
-            ("large ignored path", "deleted for good", self.lost().map(sized).collect()),
-            ("Xcode build folder", "deleted for good", builds.collect()),
+        let rows = [
+            ("Worktree", Some(self.path.display().to_string())),
+            ("Folder", self.is_missing.then(|| missing.into())),
+            ("Branch", Some(branch)),
+            ("Ledger", self.has_ledger.then(|| "is archived".into())),
+            ("Saved", listing("unmerged commit", self.unmerged.iter().cloned())),
+            ("Saved", listing("uncommitted file", self.dirty.iter().cloned())),
+            ("Set aside", listing("ignored path", small.map(|entry| entry.path.clone()))),
+            ("Not saved", listing("large ignored path", self.lost().map(sized))),
+            ("Not saved", listing("Xcode build folder", builds)),
         ];
-        for (noun, fate, names) in lists.iter().filter(|(_, _, names)| !names.is_empty()) {
-            lines.push(format!("{}, {fate}:", text::plural(names.len(), noun)));
-            lines
-                .extend(names.iter().take(NAMED).map(|name| format!("  {}", text::one_line(name))));
-            if names.len() > NAMED {
-                lines.push(format!("  and {} more", names.len() - NAMED));
-            }
-        }
-        lines
+        rows.into_iter().filter_map(|(label, value)| Some((label.to_owned(), value?))).collect()
     }
+}
+
+/// A count, then the first names, a line each.
+fn listing(noun: &str, mut names: impl Iterator<Item = String>) -> Option<String> {
+    let named: Vec<String> = names.by_ref().take(NAMED).map(|name| text::one_line(&name)).collect();
+    let more = names.count();
+    let rest = if more > 0 { format!("\nand {more} more") } else { String::new() };
+    let count = text::plural(named.len() + more, noun);
+    (!named.is_empty()).then(|| format!("{count}:\n{}{rest}", named.join("\n")))
 }

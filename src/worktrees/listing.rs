@@ -1,12 +1,13 @@
 //! What git knows about each linked worktree. Whatever it cannot tell is `None`, never zero.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::files::name_of;
 use super::{Merged, Target};
+use crate::git::rescue::Status;
 use crate::git::{Repo, Worktree};
 use crate::model::{Branch, Sha};
 
@@ -43,16 +44,20 @@ pub struct Commit {
     pub subject: String,
 }
 
-fn lossy<S: serde::Serializer>(path: &std::path::Path, serializer: S) -> Result<S::Ok, S::Error> {
+fn lossy<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&path.display())
+}
+
+/// A worktree's status, unless it is missing or git fails there.
+pub fn status(repo: &Repo, worktree: &Path) -> Option<Status> {
+    repo.checkout_at(worktree).ok()?.status().ok()
 }
 
 impl Entry {
     /// `usual` is the repository's target. The history in `before` is reused if it still holds.
     pub fn read(
         repo: &Repo,
-        worktree: &Worktree,
-        usual: Option<&Target>,
+        worktree: &Worktree, status: Option<&Status>, usual: Option<&Target>,
         before: Option<&Self>,
     ) -> Self {
         let own = Target::of_task(repo, &worktree.path).ok().flatten();
@@ -65,14 +70,13 @@ impl Entry {
             Some(history) => history.clone(),
             None => head.map(|head| History::read(repo, head, target)).unwrap_or_default(),
         };
-        let status = repo.checkout_at(&worktree.path).and_then(|checkout| checkout.status());
         Self {
             name: name_of(&worktree.path),
             path: worktree.path.clone(),
             branch: worktree.branch.clone(),
             is_locked: worktree.is_locked,
             is_missing: !worktree.path.exists(),
-            changed_files: status.ok().map(|status| status.dirty.len()),
+            changed_files: status.map(|status| status.dirty.len()),
             history,
         }
     }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::size::{self, KEPT, Size};
 use super::{WorktreeError, files};
 use crate::consent::Approved;
+use crate::git::rescue::Status;
 use crate::git::{Repo, fields};
 
 const BUILD_FOLDERS: [&str; 22] = [
@@ -65,33 +66,28 @@ impl Prune {
         self.folders.iter().map(|folder| folder.bytes).sum()
     }
 
-    pub fn describe(&self) -> Vec<String> {
-        let going = self
-            .folders
-            .iter()
-            .map(|folder| format!("{:>9}  {}", size::show(folder.bytes), folder.path.display()));
-        let staying = self
-            .kept
-            .iter()
-            .map(|kept| format!("{:>9}  {}: {}", "kept", kept.path.display(), kept.reason));
+    /// Each folder that goes beside its size, then each that stays.
+    pub fn facts(&self) -> Vec<(String, String)> {
+        let going = self.folders.iter().map(|folder| (size::show(folder.bytes), folder.path.display().to_string()));
+        let staying = self.kept.iter().map(|kept| ("Kept".into(), format!("{}: {}", kept.path.display(), kept.reason)));
         going.chain(staying).collect()
     }
 }
 
-/// Finds a worktree's build folders and, in the same walk, its whole size.
-///
-/// `more_names` are the names of build folders besides the usual ones.
-pub fn survey(
-    repo: &Repo,
-    worktree: &Path,
-    more_names: &[String],
-) -> Result<(Prune, Size), WorktreeError> {
+/// Finds a worktree's build folders. `more_names` are their names besides the usual ones.
+pub fn find(repo: &Repo, worktree: &Path, more_names: &[String]) -> Result<Prune, WorktreeError> {
+    let status = repo.checkout_at(worktree)?.status()?;
+    Ok(survey(repo, worktree, &status, more_names)?.0)
+}
+
+/// As [`find`], with the worktree's whole size from the same walk.
+pub(super) fn survey(repo: &Repo, worktree: &Path, status: &Status, more_names: &[String]) -> Result<(Prune, Size), WorktreeError> {
     let is_build = |name: &OsStr| {
         BUILD_FOLDERS.iter().any(|usual| name == *usual)
             || more_names.iter().any(|more| name == more.trim_matches('/'))
     };
-    let status = repo.checkout_at(worktree)?.status()?;
-    let tracked = repo.git_in(worktree).args(["ls-files", "-z"]).bytes()?;
+    let named: BTreeSet<PathBuf> = status.ignored.iter().filter_map(|path| build_folder_around(path, is_build)).collect();
+    let tracked = if named.is_empty() { Vec::new() } else { repo.git_in(worktree).args(["ls-files", "-z"]).bytes()? };
     let tracked = fields(&tracked).map(|path| Path::new(OsStr::from_bytes(path)));
     let wanted: BTreeSet<&Path> =
         tracked.chain(status.dirty.iter().map(PathBuf::as_path)).collect();
@@ -100,8 +96,6 @@ pub fn survey(
 
     let mut prune = Prune { worktree: worktree.to_owned(), folders: Vec::new(), kept: Vec::new() };
     let mut candidates = Vec::new();
-    let named: BTreeSet<PathBuf> =
-        status.ignored.iter().filter_map(|path| build_folder_around(path, is_build)).collect();
     for path in named {
         let Ok(kind) = worktree.join(&path).symlink_metadata() else { continue };
         if kind.is_symlink() {
@@ -146,7 +140,7 @@ pub fn prune(repo: &Repo, approved: &Approved<Prune>) -> Result<(), WorktreeErro
     let worktree = &approved.worktree;
     let names: BTreeSet<String> =
         approved.folders.iter().map(|folder| files::name_of(&folder.path)).collect();
-    let (now, _) = survey(repo, worktree, &Vec::from_iter(names))?;
+    let now = find(repo, worktree, &Vec::from_iter(names))?;
     let safe: BTreeSet<&PathBuf> = now.folders.iter().map(|folder| &folder.path).collect();
     for folder in approved.folders.iter().filter(|folder| !safe.contains(&folder.path)) {
         let path = worktree.join(&folder.path);

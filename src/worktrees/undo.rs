@@ -25,6 +25,19 @@ pub struct Restored {
     pub not_restored: Vec<String>,
 }
 
+impl Restored {
+    pub fn describe(&self) -> String {
+        let mut lines = vec![format!("Restored {} at {}", self.name, self.worktree.display())];
+        if let Some(branch) = &self.branch_left {
+            lines.push(format!("It is detached, because {branch} has moved or is checked out elsewhere."));
+        }
+        if !self.not_restored.is_empty() {
+            lines.push(format!("Too large to have been kept: {}", self.not_restored.join(", ")));
+        }
+        lines.join("\n")
+    }
+}
+
 /// Reverses the newest removal, or the newest one of the worktree called `name`.
 pub fn undo(repo: &Repo, home: &Home, name: Option<&str>) -> Result<Restored, WorktreeError> {
     let is_named = |removed: &Removed| {

@@ -10,6 +10,7 @@ use super::{files, prune, size};
 use crate::config::Home;
 use crate::disk;
 use crate::git::Repo;
+use crate::git::rescue::Status;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DiskUse {
@@ -22,11 +23,13 @@ pub struct DiskUse {
 }
 
 impl DiskUse {
-    pub fn measure(repo: &Repo, worktree: &Path, build_folders: &[String]) -> Self {
+    /// `status` is the worktree's, if git could give one.
+    pub fn measure(repo: &Repo, worktree: &Path, status: Option<&Status>, build_folders: &[String]) -> Self {
         let measured_at = Utc::now();
-        let (reclaimable_bytes, whole) = match prune::survey(repo, worktree, build_folders) {
-            Ok((prune, whole)) => (Some(prune.bytes()), whole),
-            Err(_) => (None, size::measure(worktree)),
+        let surveyed = status.and_then(|status| prune::survey(repo, worktree, status, build_folders).ok());
+        let (reclaimable_bytes, whole) = match surveyed {
+            Some((prune, whole)) => (Some(prune.bytes()), whole),
+            None => (None, size::measure(worktree)),
         };
         Self {
             bytes: whole.bytes,
@@ -34,6 +37,10 @@ impl DiskUse {
             is_partial: whole.unreadable.is_some(),
             measured_at,
         }
+    }
+
+    pub fn show_reclaimable(&self) -> String {
+        self.reclaimable_bytes.map_or("?".into(), size::show)
     }
 
     pub fn show(&self) -> String {

@@ -4,7 +4,10 @@ use std::process::Stdio;
 
 use crate::cli::{Context, Failure, output};
 use crate::config::project::Project;
-use crate::model::ItemId;
+use crate::cli::session::Session;
+use crate::model::{ItemId, PaneInfo};
+use crate::protocol::Request;
+use crate::protocol::stations::{self, Open, StationProgram};
 use crate::tasks::{self, NewTask, Task};
 use crate::text;
 
@@ -30,6 +33,9 @@ pub struct Args {
     /// Do not run the setup command
     #[arg(long)]
     no_setup: bool,
+    /// Open an agent there, in a station of the same name
+    #[arg(long)]
+    agent: bool,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
@@ -49,6 +55,11 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     context.print(&task, describe)?;
     if let Some(setup) = setup.filter(|_| !args.no_setup && !args.here) {
         run_setup(&setup, &task, context)?;
+    }
+    if args.agent {
+        let open = Open::near(task.name.as_str(), task.worktree, StationProgram::DefaultAgent);
+        let pane: PaneInfo = Session::open(context)?.call(Request::Stations(stations::Request::Open(open)))?;
+        output::note(format!("Its agent is open: kitchen attach {}", pane.name));
     }
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! `kitchen task retire`.
 
+use crate::cli::worktrees::{labelled, raise_card};
+use crate::protocol::tasks::Request;
 use crate::cli::{Context, Failure, output};
 use crate::worktrees::Removed;
 use crate::{tasks, worktrees};
@@ -15,15 +17,21 @@ pub struct Args {
     /// Do not ask
     #[arg(long)]
     yes: bool,
+    /// Raise a card, for the person to answer
+    #[arg(long, conflicts_with = "yes")]
+    card: bool,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     let repo = context.repo()?;
     let worktree = worktrees::find(&repo, &context.folder, &args.name)?;
+    if args.card {
+        return raise_card(Request::Retire { repo: repo.root().to_owned(), worktree }, context);
+    }
     let removal = tasks::retirement(&repo, &context.home, &context.config()?, &worktree)?;
-    output::note(removal.describe().join("\n"));
+    output::note(labelled(&removal.facts()).join("\n"));
     if !args.yes && !output::is_interactive() {
-        return Err(Failure::refused("nothing was removed").hint("add --yes to go ahead"));
+        return Err(Failure::refused("nothing was removed").hint("add --yes to go ahead, or --card to ask in the dashboard"));
     }
     let person = context.person()?;
     if !args.yes && !output::confirm(&format!("Retire {}?", removal.name()))? {

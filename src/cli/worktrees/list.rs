@@ -10,7 +10,7 @@ use crate::cli::{Context, Failure, output};
 use crate::git::Worktree;
 use crate::ledger::{self, Found};
 use crate::text;
-use crate::worktrees::listing::Entry;
+use crate::worktrees::listing::{self, Entry};
 use crate::worktrees::pull_requests::{PullRequest, PullRequests};
 use crate::worktrees::usage::{self, DiskUse, Sizes};
 use crate::worktrees::{Target, size};
@@ -34,24 +34,22 @@ pub fn run(use_cache: bool, context: &Context) -> Result<(), Failure> {
         return context.print(&[(); 0], |_| hint.into());
     }
     let cached = if use_cache { usage::cached(&repo, &context.home) } else { Sizes::new() };
-    let measure = |one: &Worktree| {
-        let known = cached.get(&one.path).copied();
-        known.unwrap_or_else(|| DiskUse::measure(&repo, &one.path, &config.tasks.build_folders))
+    let target = Target::of_repo(&repo)?;
+    let read = |one: &Worktree| {
+        let status = listing::status(&repo, &one.path);
+        let measure = || DiskUse::measure(&repo, &one.path, status.as_ref(), &config.tasks.build_folders);
+        rayon::join(
+            || Entry::read(&repo, one, status.as_ref(), target.as_ref(), None),
+            || cached.get(&one.path).copied().unwrap_or_else(measure),
+        )
     };
-    let (mut pulls, mut entries) = (PullRequests::default(), Ok(Vec::new()));
-    let sizes: Vec<DiskUse> = std::thread::scope(|scope| {
+    let mut pulls = PullRequests::default();
+    let read: Vec<(Entry, DiskUse)> = std::thread::scope(|scope| {
         scope.spawn(|| pulls = PullRequests::fetch(&repo));
-        scope.spawn(|| {
-            entries = Target::of_repo(&repo).map(|target| {
-                linked
-                    .par_iter()
-                    .map(|one| Entry::read(&repo, one, target.as_ref(), None))
-                    .collect()
-            });
-        });
-        linked.par_iter().map(measure).collect()
+        linked.par_iter().map(read).collect()
     });
-    let mut rows: Vec<Row> = std::iter::zip(entries?, sizes)
+    let mut rows: Vec<Row> = read
+        .into_iter()
         .map(|(entry, size)| Row {
             size,
             ledger: ledger::load(&entry.path),
@@ -74,11 +72,10 @@ fn table(rows: &[Row], pulls: &PullRequests, now: DateTime<Utc>) -> String {
         ["name", ">size", ">reclaim", ">commit", ">changed", "vs base", "merged", "ledger", "pr"];
     let cells = |row: &Row| {
         let entry = &row.entry;
-        let progress = row.ledger.as_ref().map(|found| found.ledger.progress());
         vec![
             entry.title(),
             row.size.show(),
-            row.size.reclaimable_bytes.map_or("?".into(), size::show),
+            row.size.show_reclaimable(),
             entry
                 .history
                 .last_commit
@@ -87,10 +84,7 @@ fn table(rows: &[Row], pulls: &PullRequests, now: DateTime<Utc>) -> String {
             entry.changed(),
             entry.drift(),
             entry.merged().into(),
-            progress.map_or(
-                "-".into(),
-                |steps| if steps.is_empty() { "no plan".into() } else { steps },
-            ),
+            row.ledger.as_ref().map_or("-".into(), |found| found.ledger.standing()),
             pulls.show(entry.branch.as_ref()),
         ]
     };

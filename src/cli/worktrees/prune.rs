@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::cli::worktrees::{labelled, raise_card};
+use crate::protocol::tasks::Request;
 use crate::cli::{Context, Failure};
 use crate::worktrees::prune::{self, Prune};
 use crate::worktrees::{self, size};
@@ -18,6 +20,9 @@ pub struct Args {
     /// Delete them
     #[arg(long)]
     yes: bool,
+    /// Raise a card, for the person to answer
+    #[arg(long, conflicts_with = "yes")]
+    card: bool,
 }
 
 #[derive(Serialize)]
@@ -31,7 +36,10 @@ struct Report {
 pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     let repo = context.repo()?;
     let worktree = worktrees::find(&repo, &context.folder, &args.name)?;
-    let (found, _) = prune::survey(&repo, &worktree, &context.config()?.tasks.build_folders)?;
+    if args.card {
+        return raise_card(Request::Prune { repo: repo.root().to_owned(), worktree }, context);
+    }
+    let found = prune::find(&repo, &worktree, &context.config()?.tasks.build_folders)?;
     if args.yes {
         prune::prune(&repo, &context.person()?.approve(found.clone()))?;
     }
@@ -39,7 +47,7 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
 }
 
 fn describe(report: &Report) -> String {
-    let mut lines = report.found.describe();
+    let mut lines = labelled(&report.found.facts());
     lines.push(match (report.found.folders.is_empty(), report.deleted) {
         (true, _) => "No build folders to delete.".into(),
         (_, true) => format!("Freed {}.", size::show(report.bytes)),

@@ -1,5 +1,7 @@
 //! Tasks, their ledgers, and the hooks that carry a ledger into a conversation.
 
+mod clear_points;
+mod dashboard;
 mod editing;
 mod hooks;
 mod reading;

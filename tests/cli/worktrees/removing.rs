@@ -47,7 +47,7 @@ fn everything_is_named_first_and_comes_back_with_undo() {
     let before = scene.git_in_job(&["status", "--porcelain"]);
 
     let asked = scene.kitchen(&["task", "retire", "job"]).exits(1).says("1 unmerged commit");
-    asked.says("a.txt").says(".env").says("deleted for good:\n  node_modules");
+    asked.says("a.txt").says(".env").says("Not saved  1 large ignored path");
     assert!(job.join(".env").exists());
     scene.retire_and_undo();
 
@@ -84,7 +84,7 @@ fn a_squash_merged_branch_is_deleted_even_after_its_lines_change_again() {
 fn a_branch_not_known_to_be_merged_is_kept() {
     let scene = Scene::new();
     scene.sandbox.commit(&scene.job, &[("a.txt", "mine\n")]);
-    scene.retire().ok().says("Branch job is kept");
+    scene.retire().ok().says("job is kept");
     assert!(scene.has_branch("job"));
 }
 

@@ -1,0 +1,228 @@
+//! The Tasks view: each ledger's goal and progress. It also puts tasks on the home view.
+
+mod draw;
+mod new;
+mod watch;
+
+use std::path::{Path, PathBuf};
+
+use ratatui::layout::Rect;
+use serde::Deserialize;
+
+use super::action::{self, Move};
+use super::home::{self, Station};
+use super::layers::Pager;
+use super::mark::Mark;
+use super::view::Aside;
+use super::widgets::{Keyed, Selection};
+use super::{Canvas, State, View, cards, run, worktrees};
+use crate::ledger::{self, Current, Found};
+use crate::model::{CardId, PaneInfo, PaneKind, RunId};
+use crate::protocol::stations::{self, Open, StationProgram};
+use crate::protocol::{Fault, Request, runs, tasks};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    New,
+    FromKept,
+    Ledger,
+    Agent,
+    ClearPoint,
+    Finish,
+    Retire,
+}
+
+#[derive(Default)]
+pub struct Tasks {
+    /// Newest first.
+    pub ledgers: Vec<Found>,
+    /// The repository's setup command, which the form for a new task shows.
+    setup: Option<String>,
+    selection: Selection,
+}
+
+pub struct TasksView;
+
+impl View for TasksView {
+    fn section(&self) -> &'static str {
+        "tasks"
+    }
+
+    fn title(&self) -> &'static str {
+        "Tasks"
+    }
+
+    fn draw(&self, state: &State, canvas: &mut Canvas, area: Rect) {
+        draw::draw(state, canvas, area);
+    }
+
+    fn go(&self, state: &mut State, step: Move) {
+        let mut selection = state.views.tasks.selection.clone();
+        selection.go(step, &listed(state));
+        state.views.tasks.selection = selection;
+    }
+
+    fn start(&self, state: &mut State) {
+        state.views.tasks = Tasks::default();
+        watch::start(state);
+    }
+
+    fn offers(&self, state: &State, action: action::Action) -> bool {
+        match action {
+            action::Action::Tasks(action) => applies(state, action),
+            _ => true,
+        }
+    }
+
+    fn enrich(&self, state: &State, stations: &mut Vec<Station>) {
+        for task in &state.views.tasks.ledgers {
+            let step = Some(task.ledger.progress()).filter(|progress| !progress.is_empty());
+            let is_its = |station: &&mut Station| checkout_of(state, station) == Some(&task.checkout);
+            let theirs = stations.iter_mut().filter(is_its).map(|station| station.step.clone_from(&step));
+            if theirs.count() == 0 {
+                stations.push(Station {
+                    repo: state.site.root.clone(),
+                    folder: Some(task.checkout.clone()),
+                    step,
+                    on_open: Some(Action::Agent.into()),
+                    on_remove: Some(Action::Retire.into()),
+                    ..Station::new(&task.ledger.slug, Mark::Dormant, "no agent")
+                });
+            }
+        }
+    }
+
+    fn aside(&self, state: &State, station: &Station, width: u16) -> Option<Aside> {
+        let task = ledger_of(state, checkout_of(state, station)?)?;
+        let rows = draw::summary(task, width, state.theme());
+        Some(Aside { title: format!("Ledger · {}", task.ledger.slug), rows })
+    }
+}
+
+impl Keyed for Found {
+    fn key(&self) -> String {
+        self.checkout.to_string_lossy().into_owned()
+    }
+}
+
+fn listed(state: &State) -> Vec<&Found> {
+    let all = state.views.tasks.ledgers.iter();
+    all.filter(|task| state.filter.admits(&[&task.ledger.slug, &task.ledger.goal, &task.ledger.next])).collect()
+}
+
+pub fn ledger_of<'s>(state: &'s State, checkout: &Path) -> Option<&'s Found> {
+    state.views.tasks.ledgers.iter().find(|task| task.checkout == checkout)
+}
+
+fn checkout_of<'s>(state: &'s State, station: &Station) -> Option<&'s Path> {
+    worktrees::around(state, station.folder.as_deref()?)
+}
+
+/// The live station in a checkout, an agent before a shell.
+fn pane_in<'s>(state: &'s State, checkout: &Path) -> Option<&'s PaneInfo> {
+    let panes = state.server.panes.iter().filter(|pane| pane.kind == PaneKind::Station && pane.state.is_live());
+    let there = panes.filter(|pane| worktrees::around(state, &pane.folder) == Some(checkout));
+    there.max_by_key(|pane| pane.state != crate::model::PaneState::Running)
+}
+
+fn mark(state: &State, task: &Found) -> Mark {
+    match pane_in(state, &task.checkout) {
+        _ if task.problem.is_some() => Mark::Warning,
+        Some(pane) => pane.state.into(),
+        None if task.ledger.current() == Current::AllDone => Mark::Good,
+        None => Mark::Dormant,
+    }
+}
+
+/// The checkout that keys act on, in whichever view is in front.
+fn chosen(state: &State) -> Option<PathBuf> {
+    match state.view().section() {
+        "tasks" => state.views.tasks.selection.of(&listed(state)).map(|task| task.checkout.clone()),
+        "worktrees" => worktrees::chosen(state),
+        "home" => checkout_of(state, &home::chosen(state)?).map(Path::to_owned),
+        _ => None,
+    }
+}
+
+pub fn applies(state: &State, action: Action) -> bool {
+    let checkout = || chosen(state);
+    let task = || checkout().filter(|checkout| ledger_of(state, checkout).is_some());
+    match action {
+        Action::New => state.site.root.is_some(),
+        Action::FromKept => !kept(state).is_empty(),
+        Action::Agent => checkout().is_some(),
+        Action::Ledger => task().is_some(),
+        Action::ClearPoint => task().is_some_and(|checkout| pane_in(state, &checkout).is_some()),
+        Action::Finish => task().is_some_and(|checkout| !state.site.is_in(&checkout)),
+        Action::Retire => checkout().is_some_and(|checkout| !state.site.is_in(&checkout)),
+    }
+}
+
+/// What the planner kept for a strong model, in the run in view.
+fn kept(state: &State) -> &[String] {
+    let shown = run::chosen(state).map(|(report, _)| report).filter(|_| state.view().section() == "run");
+    shown.or_else(|| run::newest(state)).map_or(&[], |report| &report.opus_keep)
+}
+
+pub fn act(state: &mut State, action: Action) {
+    match (action, chosen(state), state.site.root.clone()) {
+        (_, _, None) => state.say("Tasks need a git repository."),
+        (Action::New, ..) => new::ask(state, ""),
+        (Action::FromKept, ..) => new::from_kept(state, kept(state).to_vec()),
+        (_, None, _) => state.say("Choose a task first."),
+        (Action::Ledger, Some(checkout), _) => show_ledger(state, checkout),
+        (Action::Agent, Some(checkout), _) => match pane_in(state, &checkout) {
+            Some(pane) => home::choose_pane(state, pane.id),
+            None => open_agent(state, checkout),
+        },
+        (Action::ClearPoint, Some(checkout), _) => {
+            let station = pane_in(state, &checkout).map(|pane| pane.name.clone());
+            raise(state, tasks::Request::ClearPoint { checkout, station });
+        }
+        (Action::Finish, Some(checkout), _) => finish(state, checkout),
+        (Action::Retire, Some(worktree), Some(repo)) => raise(state, tasks::Request::Retire { repo, worktree }),
+    }
+}
+
+/// Has the server raise a card, and opens it.
+pub fn raise(state: &mut State, request: tasks::Request) {
+    state.request(Request::Tasks(request), |state, reply: Result<CardId, Fault>| match reply {
+        Ok(card) => cards::open_when_listed(state, card),
+        Err(fault) => state.fail(fault),
+    });
+}
+
+fn show_ledger(state: &mut State, checkout: PathBuf) {
+    let title = state.site.home.abbreviate(&checkout.join(ledger::FILE));
+    state.work(
+        move |_| ledger::read_text(&checkout),
+        |state, text| match text {
+            Ok(text) => state.open(Pager::new(title, move |width, theme| draw::source(&text, width, theme))),
+            Err(error) => state.fail(error),
+        },
+    );
+}
+
+fn open_agent(state: &mut State, checkout: PathBuf) {
+    let name = crate::worktrees::files::name_of(&checkout);
+    let open = stations::Request::Open(Open::near(&name, checkout, StationProgram::DefaultAgent));
+    state.request(Request::Stations(open), |state, reply: Result<PaneInfo, Fault>| match reply {
+        Ok(pane) => home::choose_pane(state, pane.id),
+        Err(fault) => state.fail(fault),
+    });
+}
+
+fn finish(state: &mut State, checkout: PathBuf) {
+    let started = |state: &mut State, reply: Result<RunId, Fault>| match reply {
+        Ok(_) => state.show(&run::RunView),
+        Err(fault) => state.fail(fault),
+    };
+    state.work(
+        move |site| crate::tasks::finishing(&site.repo()?, &checkout),
+        move |state, start| match start {
+            Ok(start) => state.request(Request::Runs(runs::Request::Start(start)), started),
+            Err(error) => state.fail(error),
+        },
+    );
+}

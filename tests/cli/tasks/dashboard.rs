@@ -1,0 +1,65 @@
+//! Tasks and worktrees in the dashboard.
+
+use super::LEDGER;
+use super::clear_points::Cook;
+use crate::support::{Sandbox, Terminal, wait_until, write};
+
+/// Presses keys, and waits for what they lead to.
+fn command(terminal: &Terminal, key: &str, then: &str) -> String {
+    terminal.press(key);
+    terminal.shows(then)
+}
+
+fn turn_to(terminal: &Terminal, hint: &str) {
+    while !terminal.screen().contains(hint) {
+        let before = terminal.screen();
+        terminal.press("\t");
+        terminal.until("the next view", |screen| screen.lines().last() != before.lines().last());
+    }
+}
+
+#[test]
+fn a_task_is_started_followed_pruned_retired_and_restored_by_keys() {
+    let sandbox = Sandbox::new();
+    let project = r#"{"checks": {"A": "true"}, "setup": "mkdir target && head -c 3000000 /dev/urandom > target/app"}"#;
+    let repo = sandbox.repo("app", &[(".gitignore", "target\n"), (".claude/director.json", project)]);
+    let task = sandbox.root.join("app-worktrees/queue");
+    let terminal = Terminal::open(&sandbox, &repo, &[], (140, 36));
+    terminal.shows("Nothing is cooking");
+    command(&terminal, "n", "Run the setup? mkdir target");
+    command(&terminal, "queue\rItems survive\rno\r\r", "Started queue");
+    terminal.shows("Goal  Items survive");
+
+    sandbox.kitchen(&task, &["task", "plan", "Write the test", "Pass it"]).ok();
+    sandbox.kitchen(&task, &["task", "step", "1", "done"]).ok();
+    terminal.shows("step 1/2");
+    turn_to(&terminal, "for all of it");
+    write(task.join(LEDGER), "## Goal\nEdited by hand\n");
+    terminal.shows("Edited by hand");
+    command(&terminal, "\r", "## Goal");
+    command(&terminal, "q", "for all of it");
+
+    turn_to(&terminal, "reclaimable");
+    command(&terminal, "r", "3.0 MB reclaimable");
+    command(&terminal, "p", "delete them for good");
+    command(&terminal, "y", "0 B reclaimable");
+    command(&terminal, "x", "is archived");
+    command(&terminal, "y", "No linked worktrees");
+    assert!(!task.exists());
+    command(&terminal, "u", "Edited by hand");
+}
+
+#[test]
+fn a_clear_card_can_ask_for_the_ledger_first_and_then_clears_on_one_key() {
+    let cook = Cook::new("");
+    let terminal = Terminal::open(&cook.sandbox, &cook.task, &[], (80, 24));
+    cook.prompt("cycle");
+    terminal.shows("Needs you 1");
+    command(&terminal, "a", "update ledger");
+    command(&terminal, "r", "asked pantry to update its ledger");
+    wait_until("the request", || cook.log("turns").concat().contains("Bring the ledger up to date"));
+    cook.sandbox.kitchen(&cook.task, &["clear-point"]).ok();
+    terminal.shows("Needs you 1");
+    command(&terminal, "a", "clear the context");
+    command(&terminal, "y", "cleared pantry");
+}
