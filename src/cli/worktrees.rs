@@ -41,7 +41,9 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
 
 /// Labels and their values, in two columns.
 pub(super) fn labelled(facts: &[(String, String)]) -> Vec<String> {
-    let row = |(label, value): &(String, String)| format!("{label:11}{}", value.replace('\n', &format!("\n{:13}", "")));
+    let row = |(label, value): &(String, String)| {
+        format!("{label:11}{}", value.replace('\n', &format!("\n{:13}", "")))
+    };
     facts.iter().map(row).collect()
 }
 

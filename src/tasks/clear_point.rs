@@ -37,11 +37,20 @@ pub fn is_due(tokens: u64, threshold: u64, offered: Option<u64>) -> bool {
 }
 
 impl ClearPoint {
-    pub fn observe(checkout: &Path, env: &Env, tokens: Option<u64>, cause: Cause) -> Result<Self, LedgerError> {
+    pub fn observe(
+        checkout: &Path,
+        env: &Env,
+        tokens: Option<u64>,
+        cause: Cause,
+    ) -> Result<Self, LedgerError> {
         ledger::read_text(checkout)?;
-        let task = ledger::load(checkout).ok_or_else(|| LedgerError::Missing(checkout.to_owned()))?;
-        let seconds = Git::new(checkout, env).args(["log", "-1", "--no-show-signature", "--format=%ct"]).text();
-        let last_commit = seconds.ok().and_then(|seconds| DateTime::from_timestamp(seconds.parse().ok()?, 0));
+        let task =
+            ledger::load(checkout).ok_or_else(|| LedgerError::Missing(checkout.to_owned()))?;
+        let seconds = Git::new(checkout, env)
+            .args(["log", "-1", "--no-show-signature", "--format=%ct"])
+            .text();
+        let last_commit =
+            seconds.ok().and_then(|seconds| DateTime::from_timestamp(seconds.parse().ok()?, 0));
         Ok(Self { task, tokens, cause, last_commit })
     }
 
@@ -62,7 +71,9 @@ impl ClearPoint {
 
     pub fn facts(&self, now: DateTime<Utc>) -> Facts {
         let (ledger, age) = (&self.task.ledger, now - self.task.modified);
-        let size = self.tokens.map(|count| format!("{} tokens, all dropped by this clear", text::tokens(count)));
+        let size = self
+            .tokens
+            .map(|count| format!("{} tokens, all dropped by this clear", text::tokens(count)));
         let freshness = match age.num_minutes() {
             ..1 => "updated just before this card".to_owned(),
             _ => format!("updated {} before this card", text::age(age)),
@@ -75,12 +86,19 @@ impl ClearPoint {
         ];
         let warnings = [
             (ledger.next.is_empty(), "The ledger has no next step."),
-            (self.last_commit > Some(self.task.modified), "The last commit is newer than the ledger."),
+            (
+                self.last_commit > Some(self.task.modified),
+                "The last commit is newer than the ledger.",
+            ),
             (age > STALE, "The ledger may have missed recent work."),
         ];
         Facts {
             rows: rows.map(|(label, value)| (label.to_owned(), value)).into(),
-            warnings: warnings.iter().filter(|(applies, _)| *applies).map(|(_, text)| (*text).into()).collect(),
+            warnings: warnings
+                .iter()
+                .filter(|(applies, _)| *applies)
+                .map(|(_, text)| (*text).into())
+                .collect(),
             on_yes: "clear the context, and carry on from the ledger".into(),
             on_no: "keep the context".into(),
         }

@@ -57,7 +57,9 @@ impl Entry {
     /// `usual` is the repository's target. The history in `before` is reused if it still holds.
     pub fn read(
         repo: &Repo,
-        worktree: &Worktree, status: Option<&Status>, usual: Option<&Target>,
+        worktree: &Worktree,
+        status: Option<&Status>,
+        usual: Option<&Target>,
         before: Option<&Self>,
     ) -> Self {
         let own = Target::of_task(repo, &worktree.path).ok().flatten();

@@ -68,8 +68,14 @@ impl Prune {
 
     /// Each folder that goes beside its size, then each that stays.
     pub fn facts(&self) -> Vec<(String, String)> {
-        let going = self.folders.iter().map(|folder| (size::show(folder.bytes), folder.path.display().to_string()));
-        let staying = self.kept.iter().map(|kept| ("Kept".into(), format!("{}: {}", kept.path.display(), kept.reason)));
+        let going = self
+            .folders
+            .iter()
+            .map(|folder| (size::show(folder.bytes), folder.path.display().to_string()));
+        let staying = self
+            .kept
+            .iter()
+            .map(|kept| ("Kept".into(), format!("{}: {}", kept.path.display(), kept.reason)));
         going.chain(staying).collect()
     }
 }
@@ -81,13 +87,23 @@ pub fn find(repo: &Repo, worktree: &Path, more_names: &[String]) -> Result<Prune
 }
 
 /// As [`find`], with the worktree's whole size from the same walk.
-pub(super) fn survey(repo: &Repo, worktree: &Path, status: &Status, more_names: &[String]) -> Result<(Prune, Size), WorktreeError> {
+pub(super) fn survey(
+    repo: &Repo,
+    worktree: &Path,
+    status: &Status,
+    more_names: &[String],
+) -> Result<(Prune, Size), WorktreeError> {
     let is_build = |name: &OsStr| {
         BUILD_FOLDERS.iter().any(|usual| name == *usual)
             || more_names.iter().any(|more| name == more.trim_matches('/'))
     };
-    let named: BTreeSet<PathBuf> = status.ignored.iter().filter_map(|path| build_folder_around(path, is_build)).collect();
-    let tracked = if named.is_empty() { Vec::new() } else { repo.git_in(worktree).args(["ls-files", "-z"]).bytes()? };
+    let named: BTreeSet<PathBuf> =
+        status.ignored.iter().filter_map(|path| build_folder_around(path, is_build)).collect();
+    let tracked = if named.is_empty() {
+        Vec::new()
+    } else {
+        repo.git_in(worktree).args(["ls-files", "-z"]).bytes()?
+    };
     let tracked = fields(&tracked).map(|path| Path::new(OsStr::from_bytes(path)));
     let wanted: BTreeSet<&Path> =
         tracked.chain(status.dirty.iter().map(PathBuf::as_path)).collect();

@@ -29,7 +29,9 @@ impl Restored {
     pub fn describe(&self) -> String {
         let mut lines = vec![format!("Restored {} at {}", self.name, self.worktree.display())];
         if let Some(branch) = &self.branch_left {
-            lines.push(format!("It is detached, because {branch} has moved or is checked out elsewhere."));
+            lines.push(format!(
+                "It is detached, because {branch} has moved or is checked out elsewhere."
+            ));
         }
         if !self.not_restored.is_empty() {
             lines.push(format!("Too large to have been kept: {}", self.not_restored.join(", ")));

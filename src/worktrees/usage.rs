@@ -24,9 +24,15 @@ pub struct DiskUse {
 
 impl DiskUse {
     /// `status` is the worktree's, if git could give one.
-    pub fn measure(repo: &Repo, worktree: &Path, status: Option<&Status>, build_folders: &[String]) -> Self {
+    pub fn measure(
+        repo: &Repo,
+        worktree: &Path,
+        status: Option<&Status>,
+        build_folders: &[String],
+    ) -> Self {
         let measured_at = Utc::now();
-        let surveyed = status.and_then(|status| prune::survey(repo, worktree, status, build_folders).ok());
+        let surveyed =
+            status.and_then(|status| prune::survey(repo, worktree, status, build_folders).ok());
         let (reclaimable_bytes, whole) = match surveyed {
             Some((prune, whole)) => (Some(prune.bytes()), whole),
             None => (None, size::measure(worktree)),

@@ -2,9 +2,9 @@
 
 use std::process::Stdio;
 
+use crate::cli::session::Session;
 use crate::cli::{Context, Failure, output};
 use crate::config::project::Project;
-use crate::cli::session::Session;
 use crate::model::{ItemId, PaneInfo};
 use crate::protocol::Request;
 use crate::protocol::stations::{self, Open, StationProgram};
@@ -58,7 +58,8 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     }
     if args.agent {
         let open = Open::near(task.name.as_str(), task.worktree, StationProgram::DefaultAgent);
-        let pane: PaneInfo = Session::open(context)?.call(Request::Stations(stations::Request::Open(open)))?;
+        let pane: PaneInfo =
+            Session::open(context)?.call(Request::Stations(stations::Request::Open(open)))?;
         output::note(format!("Its agent is open: kitchen attach {}", pane.name));
     }
     Ok(())

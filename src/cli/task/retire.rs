@@ -1,8 +1,8 @@
 //! `kitchen task retire`.
 
 use crate::cli::worktrees::{labelled, raise_card};
-use crate::protocol::tasks::Request;
 use crate::cli::{Context, Failure, output};
+use crate::protocol::tasks::Request;
 use crate::worktrees::Removed;
 use crate::{tasks, worktrees};
 
@@ -31,7 +31,8 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     let removal = tasks::retirement(&repo, &context.home, &context.config()?, &worktree)?;
     output::note(labelled(&removal.facts()).join("\n"));
     if !args.yes && !output::is_interactive() {
-        return Err(Failure::refused("nothing was removed").hint("add --yes to go ahead, or --card to ask in the dashboard"));
+        return Err(Failure::refused("nothing was removed")
+            .hint("add --yes to go ahead, or --card to ask in the dashboard"));
     }
     let person = context.person()?;
     if !args.yes && !output::confirm(&format!("Retire {}?", removal.name()))? {

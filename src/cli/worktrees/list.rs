@@ -37,7 +37,8 @@ pub fn run(use_cache: bool, context: &Context) -> Result<(), Failure> {
     let target = Target::of_repo(&repo)?;
     let read = |one: &Worktree| {
         let status = listing::status(&repo, &one.path);
-        let measure = || DiskUse::measure(&repo, &one.path, status.as_ref(), &config.tasks.build_folders);
+        let measure =
+            || DiskUse::measure(&repo, &one.path, status.as_ref(), &config.tasks.build_folders);
         rayon::join(
             || Entry::read(&repo, one, status.as_ref(), target.as_ref(), None),
             || cached.get(&one.path).copied().unwrap_or_else(measure),

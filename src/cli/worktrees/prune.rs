@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::cli::worktrees::{labelled, raise_card};
-use crate::protocol::tasks::Request;
 use crate::cli::{Context, Failure};
+use crate::protocol::tasks::Request;
 use crate::worktrees::prune::{self, Prune};
 use crate::worktrees::{self, size};
 

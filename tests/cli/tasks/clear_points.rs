@@ -56,14 +56,18 @@ fn a_yes_starts_a_new_conversation_on_the_ledger_with_one_go() {
     for method in ["restart", "typing"] {
         let cook = Cook::new(&format!("clear_by = '{method}'"));
         cook.prompt("cycle");
-        wait_until("the card to show the size", || cook.cards()[0].to_string().contains("84k tokens"));
+        wait_until("the card to show the size", || {
+            cook.cards()[0].to_string().contains("84k tokens")
+        });
         let card = cook.cards().remove(0);
         assert_eq!([&card["kind"], &card["item"]], ["clear", "pantry"]);
         assert!(card.to_string().contains("Label the jars"), "{card}");
 
         cook.answer("approve").ok().says("dropping 84k tokens");
         let prompts = cook.log("prompts");
-        let [(old, "cycle"), (new, "go")] = prompts.iter().flat_map(|line| line.split_once(' ')).collect::<Vec<_>>()[..] else {
+        let [(old, "cycle"), (new, "go")] =
+            prompts.iter().flat_map(|line| line.split_once(' ')).collect::<Vec<_>>()[..]
+        else {
             panic!("{prompts:?}");
         };
         assert_ne!(old, new);
@@ -104,7 +108,10 @@ fn a_changed_ledger_voids_the_card() {
 
 #[test]
 fn a_step_that_no_hook_confirms_is_reported_and_never_repeated() {
-    for (deaf, step, gos) in [("SessionStart", "a new conversation began", 0), ("UserPromptSubmit", "it received `go`", 1)] {
+    for (deaf, step, gos) in [
+        ("SessionStart", "a new conversation began", 0),
+        ("UserPromptSubmit", "it received `go`", 1),
+    ] {
         let cook = Cook::new("clear_by = 'typing'\nclear_timeout = '2s'");
         cook.kitchen(&["clear-point"]).ok();
         write(cook.sandbox.home.join("deaf"), deaf);

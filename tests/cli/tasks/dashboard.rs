@@ -22,7 +22,8 @@ fn turn_to(terminal: &Terminal, hint: &str) {
 fn a_task_is_started_followed_pruned_retired_and_restored_by_keys() {
     let sandbox = Sandbox::new();
     let project = r#"{"checks": {"A": "true"}, "setup": "mkdir target && head -c 3000000 /dev/urandom > target/app"}"#;
-    let repo = sandbox.repo("app", &[(".gitignore", "target\n"), (".claude/director.json", project)]);
+    let repo =
+        sandbox.repo("app", &[(".gitignore", "target\n"), (".claude/director.json", project)]);
     let task = sandbox.root.join("app-worktrees/queue");
     let terminal = Terminal::open(&sandbox, &repo, &[], (140, 36));
     terminal.shows("Nothing is cooking");
@@ -57,7 +58,9 @@ fn a_clear_card_can_ask_for_the_ledger_first_and_then_clears_on_one_key() {
     terminal.shows("Needs you 1");
     command(&terminal, "a", "update ledger");
     command(&terminal, "r", "asked pantry to update its ledger");
-    wait_until("the request", || cook.log("turns").concat().contains("Bring the ledger up to date"));
+    wait_until("the request", || {
+        cook.log("turns").concat().contains("Bring the ledger up to date")
+    });
     cook.sandbox.kitchen(&cook.task, &["clear-point"]).ok();
     terminal.shows("Needs you 1");
     command(&terminal, "a", "clear the context");
