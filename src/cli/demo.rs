@@ -3,11 +3,11 @@
 use super::{Context, Failure, dashboard, output, session, story};
 use crate::client::{self, Client, ConnectError, Events};
 use crate::demo::{self, Demo};
-use crate::model::RunId;
+use crate::model::{PaneInfo, RunId};
 use crate::model::card::{Answer, Answered, Card, CardKind};
 use crate::model::report::Report;
 use crate::protocol::runs::{self, Start, Work};
-use crate::protocol::{Event, Request};
+use crate::protocol::{Event, Request, stations};
 use crate::ui::{self, Launch};
 
 /// Try kitchen on a sample repository, with scripted cooks
@@ -35,7 +35,11 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
 }
 
 fn on_screen(demo: &Demo) -> Result<(), Failure> {
-    unless_interrupted(start(demo, false))?;
+    let agent = Request::Stations(stations::Request::Open(demo.start_task()?));
+    unless_interrupted(async {
+        let (client, _events, _) = start(demo, false).await?;
+        Ok(client.call::<PaneInfo>(agent).await?)
+    })?;
     let banner = Some(demo::NOTICE.to_owned());
     Ok(ui::run(Launch {
         home: demo.home.clone(),

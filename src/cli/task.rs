@@ -1,6 +1,7 @@
 //! `kitchen task`.
 
 mod edit;
+mod finish;
 mod new;
 mod retire;
 
@@ -23,6 +24,7 @@ enum Command {
     New(new::Args),
     #[command(flatten)]
     Edit(edit::Command),
+    Finish(finish::Args),
     Retire(retire::Args),
 }
 
@@ -30,6 +32,7 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     match args.command {
         Command::New(args) => new::run(args, context),
         Command::Edit(command) => edit::run(command, context),
+        Command::Finish(args) => finish::run(args, context),
         Command::Retire(args) => retire::run(args, context),
     }
 }

@@ -97,7 +97,8 @@ impl Run {
     }
 
     /// Takes a finished branch as the run's one item. Every check must pass on it.
-    pub(super) fn adopt(&mut self, Adoption { name, goal, branch, worktree }: Adoption) {
+    pub(super) fn adopt(&mut self, adoption: Adoption) {
+        let Adoption { name, goal, branch, worktree, warnings, .. } = adoption;
         let index = self.add(plan::Item {
             id: name,
             tier: Tier::Sonnet,
@@ -111,7 +112,7 @@ impl Run {
         });
         let checks = self.brief.project.checks.values().cloned().collect();
         let item = self.item_mut(index);
-        item.commands = Commands { checks, accept: None };
+        (item.commands, item.warnings) = (Commands { checks, accept: None }, warnings);
         (item.place, item.is_furnished) = (Some(Place { branch, worktree }), true);
         self.move_to(index, Step::Judge { recheck: true }, None);
         self.enter(Phase::Cooking);

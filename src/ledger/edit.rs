@@ -26,8 +26,8 @@ pub enum Edit {
         because: String,
     },
     Next(String),
-    /// Records what became of a director run.
-    Run(String),
+    /// Records what became of a director run, in place of any earlier record of that run.
+    Run { number: u32, result: String },
 }
 
 /// The text of a new ledger.
@@ -56,7 +56,7 @@ impl Edit {
                 draft.add_item(DECISIONS, &literal(&format!("{what}, because {because}")));
             }
             Self::Next(next) => draft.set_next(&prose(next, "next step")?),
-            Self::Run(result) => draft.add_item(RUNS, &literal(&words(result, "result")?)),
+            Self::Run { number, result } => draft.set_run(*number, &words(result, "result")?),
         }
         let edited = draft.finish();
         if self.shows_in(&Ledger::parse(&edited, "")) {
@@ -82,7 +82,7 @@ impl Edit {
             Self::Decision { because, .. } => {
                 ledger.decisions.last().is_some_and(|last| last.ends_with(&one_line(because)))
             }
-            Self::Run(_) => true,
+            Self::Run { .. } => true,
         }
     }
 }
@@ -174,6 +174,18 @@ impl Draft<'_> {
         };
         self.changes.push(change);
         Ok(())
+    }
+
+    fn set_run(&mut self, number: u32, result: &str) {
+        let label = format!("Run {number}: ");
+        let (text, opening) = (literal(&format!("{label}{result}")), format!("\n- {label}"));
+        let earlier = self.outline.sections(RUNS).iter().find_map(|section| {
+            let from = self.source[..section.body.start].trim_end().len();
+            Some(from + self.source[from..section.body.end].find(&opening)? + "\n- ".len())
+        });
+        let Some(start) = earlier else { return self.add_item(RUNS, &text) };
+        let length = self.source[start..].lines().next().map_or(0, str::len);
+        self.changes.push((start..start + length, text));
     }
 
     fn add_item(&mut self, name: &str, text: &str) {

@@ -106,6 +106,10 @@ pub fn edit(checkout: &Path, edit: &Edit) -> Result<(), LedgerError> {
     let _turn = take_turn(checkout)?;
     let before = read_text(checkout)?;
     let after = edit.apply(&before)?;
+    // Saying the same again still shows that the ledger is current, unless a run says it.
+    if after == before && matches!(edit, Edit::Run { .. }) {
+        return Ok(());
+    }
     if after.len() as u64 > SIZE_LIMIT.as_u64() {
         return Err(LedgerError::TooLarge);
     }

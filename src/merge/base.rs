@@ -26,6 +26,8 @@ pub enum BaseError {
         "pull requests need a base on a remote, and `{0}` is local; set `base` in .claude/director.json to one such as origin/main"
     )]
     NoRemote(String),
+    #[error("{0} shares no history with {1}; rebase it onto {1}")]
+    Unrelated(Branch, String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -104,6 +106,18 @@ impl Base {
                 warnings.push(format!("{target} and {name} have diverged; nothing can land until {target} holds {name}"));
             }
             tip => self.lag = Some(Lag { tip }),
+        }
+        Ok(self)
+    }
+
+    /// Moves back to where `branch` left it, so that only the branch's own changes are reviewed.
+    pub fn at_fork_of(mut self, repo: &Repo, branch: &Branch) -> Result<Self, BaseError> {
+        let fork = repo.git().args(["merge-base", self.sha.as_str(), &branch.full_ref()]).answer()?;
+        self.sha = Sha::new(fork.ok_or_else(|| BaseError::Unrelated(branch.clone(), self.name.clone()))?);
+        if let Some(Lag { tip: Some(tip) }) = &self.lag
+            && repo.contains(tip, &self.sha)?
+        {
+            self.lag = None;
         }
         Ok(self)
     }

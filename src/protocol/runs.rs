@@ -1,6 +1,6 @@
 //! Requests to the director.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -50,7 +50,18 @@ pub struct Adoption {
     pub name: ItemId,
     pub goal: String,
     pub branch: Branch,
+    /// What it lands on, such as `origin/main`.
+    pub base: String,
     pub worktree: PathBuf,
+    /// For its merge card.
+    pub warnings: Vec<String>,
+}
+
+impl Adoption {
+    /// The checkouts to take its checks from. The main one leads: a branch must not choose its own.
+    pub fn settings_from<'a>(&'a self, root: &'a Path) -> [&'a Path; 2] {
+        [root, &self.worktree]
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

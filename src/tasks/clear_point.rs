@@ -28,7 +28,7 @@ pub struct ClearPoint {
     /// The size of the context, if the agent has told it.
     pub tokens: Option<u64>,
     pub cause: Cause,
-    last_commit: Option<DateTime<Utc>>,
+    pub last_commit: Option<DateTime<Utc>>,
 }
 
 /// Whether a context of this size calls for a suggestion. `offered` is its size at the last one.

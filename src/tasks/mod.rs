@@ -1,21 +1,22 @@
 //! Tasks: a branch, a worktree and a ledger that start and end together.
 
 pub mod clear_point;
+mod finish;
+pub mod runs;
 mod start;
 
 use std::path::{Path, PathBuf};
 
+pub use finish::Finish;
 pub use start::{NewTask, Task, setup_command, start, start_here};
 
 use crate::config::{Config, ConfigError, Home};
 use crate::disk::DiskError;
 use crate::git::{GitError, Repo};
-use crate::ledger::{self, LedgerError};
-use crate::model::{Branch, ItemId};
-use crate::protocol::runs::{Adoption, Start, Work};
-use crate::text;
+use crate::ledger::LedgerError;
+use crate::model::Branch;
 use crate::worktrees::xcode::DerivedData;
-use crate::worktrees::{self, Removal, WorktreeError, files};
+use crate::worktrees::{self, Removal, WorktreeError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum TaskError {
@@ -45,6 +46,10 @@ pub enum TaskError {
     Detached(PathBuf),
     #[error("the task has {0}; commit or discard that first")]
     Uncommitted(String),
+    #[error("there is no branch for the task to land on; set `base` in .claude/director.json")]
+    NoTarget,
+    #[error("{branch} has nothing that {base} lacks; commit the work, or end the task with `kitchen task retire`")]
+    NothingToLand { branch: Branch, base: String },
 }
 
 /// What retiring the task in `worktree` would remove, its Xcode build folders included.
@@ -57,31 +62,4 @@ pub fn retirement(
     let removal = worktrees::inspect(repo, worktree)?;
     let derived_data = DerivedData::locate(&config.tasks, home, repo.env());
     Ok(Removal { build_folders: derived_data.folders_of(&removal.path)?, ..removal })
-}
-
-/// The run that checks and reviews the task in `worktree`, and then offers to land it.
-pub fn finishing(repo: &Repo, worktree: &Path) -> Result<Start, TaskError> {
-    if worktree == repo.root() {
-        return Err(TaskError::InMainCheckout(worktree.to_owned()));
-    }
-    let ledger = ledger::Ledger::parse(&ledger::read_text(worktree)?, &files::name_of(worktree));
-    let status = repo.checkout_at(worktree)?.status()?;
-    if let Some(first) = status.dirty.first() {
-        let count = text::plural(status.dirty.len(), "uncommitted file");
-        return Err(TaskError::Uncommitted(format!("{count}, such as {}", first.display())));
-    }
-    let adoption = Adoption {
-        name: item_name(&ledger.slug),
-        goal: ledger.goal,
-        branch: status.branch.ok_or_else(|| TaskError::Detached(worktree.to_owned()))?,
-        worktree: worktree.to_owned(),
-    };
-    Ok(Start { folder: worktree.to_owned(), work: Work::Branch(adoption), yes: false })
-}
-
-/// A ledger that was written by hand can have any slug.
-fn item_name(slug: &str) -> ItemId {
-    let name = files::plain(slug).to_ascii_lowercase();
-    let named = |name: &str| name.trim_matches('-').parse().ok();
-    named(&name).or_else(|| named("task")).expect("`task` is a usable name")
 }

@@ -13,6 +13,7 @@ use crate::director::{self, Asked, Event, Job, Refusal, Run, Ticket, World};
 use crate::model::{CardId, Env, ItemId, RunId};
 use crate::server::panes::{JobPane, Pane};
 use crate::store::StoreError;
+use crate::tasks;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ApplyError {
@@ -112,6 +113,7 @@ impl Floor {
 
     fn commit(&mut self, hub: &Hub, mut run: Run) -> Result<(), StoreError> {
         hub.store.save_run(&run.change_since(self.runs.get(&run.id).map(AsRef::as_ref))?)?;
+        tell_task(hub, &run);
         run.journal.clear();
         self.runs.insert(run.id, run.into());
         Ok(())
@@ -205,5 +207,15 @@ impl Floor {
             })
         };
         self.panes.entry((run.id, item.cloned())).or_insert_with(open).clone()
+    }
+}
+
+/// Keeps the run's result in the ledger of the task that it was started from, if it was.
+fn tell_task(hub: &Hub, run: &Run) {
+    let checkout = &run.brief.origin;
+    if tasks::runs::has_ledger(checkout)
+        && let Err(error) = tasks::runs::record(checkout, &run.report(&hub.home, &|_, _| None))
+    {
+        tracing::warn!("run {} is missing from its task's ledger: {error}", run.id);
     }
 }

@@ -4,18 +4,21 @@ use std::sync::Arc;
 
 use chrono::Utc;
 
+use super::floor::Floor;
 use super::{Caller, Hub, load_all};
 use crate::agent::Agent;
+use crate::checkout::Place;
 use crate::config::Config;
-use crate::config::project::{self, Project};
+use crate::config::project::{self, Landing, Project};
 use crate::config::roles::Roles;
-use crate::director::{self, Brief, Event, Run};
+use crate::director::{self, Brief, Event, Run, Step};
 use crate::git::Repo;
 use crate::merge::{Base, Route};
-use crate::model::RunId;
+use crate::model::{Branch, RunId};
 use crate::model::plan::Tier;
 use crate::protocol::Fault;
-use crate::protocol::runs::{Start, Work};
+use crate::protocol::runs::{Adoption, Control, Start, Work};
+use crate::tasks;
 
 const GOAL_LIMIT: usize = 256 * 1024;
 /// How many of the repository's runs the likely cost is drawn from.
@@ -28,7 +31,12 @@ pub(super) fn start(
 ) -> Result<RunId, Fault> {
     let config = Config::load(&hub.home)?;
     let repo = Repo::discover(&folder, &caller.env).map_err(Fault::usage)?;
-    let project = Project::load(&[repo.here(), repo.root()])?.ok_or_else(|| {
+    let adoption = match &work {
+        Work::Branch(adoption) => Some(adoption.clone()),
+        _ => None,
+    };
+    let checkouts = adoption.as_ref().map_or([repo.here(), repo.root()], |it| it.settings_from(repo.root()));
+    let project = Project::load(&checkouts)?.ok_or_else(|| {
         Fault::usage(format!(
             "{} has no {}; run `kitchen init` to make one",
             repo.name(),
@@ -40,9 +48,7 @@ pub(super) fn start(
     Agent::check_ready(&agents, repo.here(), &caller.env).map_err(Fault::usage)?;
 
     let mut warnings = Vec::new();
-    let base = Base::find(&repo, project.base.as_deref(), &mut warnings).map_err(Fault::usage)?;
-    let route = Route::choose(&repo, &base, project.land).map_err(Fault::usage)?;
-    let base = route.pin(&repo, base, &mut warnings)?;
+    let (base, route) = footing(&repo, &project, adoption.as_ref(), &mut warnings)?;
     let person = yes.then(|| caller.person(hub)).transpose().unwrap_or_else(|_| {
         warnings.push(
             "`--yes` came from inside one of kitchen's panes, so it approves nothing".to_owned(),
@@ -65,6 +71,11 @@ pub(super) fn start(
     };
 
     let mut floor = hub.runs.floor();
+    if let Some(adoption) = &adoption
+        && let Some(earlier) = still_finishing(hub, &mut floor, &repo, adoption)?
+    {
+        return Ok(earlier);
+    }
     let (id, now) = (hub.store.next_run_id()?, Utc::now());
     let mut run = Run::new(id, brief, warnings, now);
     if let Some(event) = opening {
@@ -72,6 +83,48 @@ pub(super) fn start(
     }
     floor.open(hub, run, &caller.env)?;
     Ok(id)
+}
+
+/// What the run builds on, and how its items land.
+fn footing(repo: &Repo, project: &Project, adoption: Option<&Adoption>, warnings: &mut Vec<String>) -> Result<(Base, Route), Fault> {
+    let (name, landing) = match (adoption, tasks::runs::branch(repo)?) {
+        // A task that was started from a local branch has no remote one to ask to be pulled into.
+        (Some(task), _) if Some(&task.base) != project.base.as_ref() && repo.tip(&Branch::new(&task.base))?.is_some() => {
+            (Some(task.base.clone()), Landing::Merge)
+        }
+        (Some(task), _) => (Some(task.base.clone()), project.land),
+        (None, Some(branch)) => (Some(branch.full_ref()), Landing::Merge),
+        (None, None) => (project.base.clone(), project.land),
+    };
+    let base = Base::find(repo, name.as_deref(), warnings).map_err(Fault::usage)?;
+    let route = Route::choose(repo, &base, landing).map_err(Fault::usage)?;
+    let base = route.pin(repo, base, warnings)?;
+    match adoption {
+        Some(task) => Ok((base.at_fork_of(repo, &task.branch)?, route)),
+        None => Ok((base, route)),
+    }
+}
+
+/// The run that is already finishing this branch, so that no review is paid for twice.
+///
+/// One that has an older commit is cancelled, which withdraws its card.
+fn still_finishing(hub: &Arc<Hub>, floor: &mut Floor, repo: &Repo, adoption: &Adoption) -> Result<Option<RunId>, Fault> {
+    let tip = repo.tip(&adoption.branch)?;
+    let board = hub.runs.board.borrow().clone();
+    for run in board.values().filter(|run| run.is_open()) {
+        let is_there = |place: &Place| place.worktree == adoption.worktree;
+        let item = run.items.first().filter(|it| it.is_adopted() && it.place.as_ref().is_some_and(is_there));
+        let Some(item) = item else { continue };
+        let controls = match &item.step {
+            Step::Review { .. } if item.commit != tip => vec![Control::Cancel],
+            // Only work in progress can be cancelled.
+            Step::Ready if item.commit != tip => vec![Control::Recheck { item: item.spec.id.clone() }, Control::Cancel],
+            Step::Capped(_) | Step::Rejected | Step::Merged => continue,
+            _ => return Ok(Some(run.id)),
+        };
+        floor.apply(hub, run.id, controls.into_iter().map(Event::Controlled))?;
+    }
+    Ok(None)
 }
 
 /// The run's goal, and the event that takes the planner's place, if one does.

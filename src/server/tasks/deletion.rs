@@ -1,6 +1,6 @@
 //! Cards that delete: a worktree, or its build folders.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::consent::Person;
@@ -8,7 +8,8 @@ use crate::git::Repo;
 use crate::model::CardId;
 use crate::model::card::{Answer, Body, CardKind, Facts, Question};
 use crate::protocol::Fault;
-use crate::server::{Caller, Hub, blocking, stations};
+use crate::server::stations::{self, Station};
+use crate::server::{Caller, Hub, blocking};
 use crate::tasks;
 use crate::worktrees::files::name_of;
 use crate::worktrees::{self, prune, size};
@@ -16,12 +17,7 @@ use crate::worktrees::{self, prune, size};
 pub async fn retire(hub: &Arc<Hub>, caller: &Caller, repo: PathBuf, worktree: PathBuf) -> Result<CardId, Fault> {
     let (repo, config, home) = (open(caller, repo).await?, super::config(hub).await?, hub.home.clone());
     let (repo, removal) = blocking(move || tasks::retirement(&repo, &home, &config, &worktree).map(|removal| (repo, removal))).await?;
-    let inside = move |hub: &Hub, worktree: &PathBuf| {
-        let mut all = hub.stations.all();
-        all.retain(|station| station.saved().folder.starts_with(worktree));
-        all
-    };
-    let closing = inside(hub, &removal.path).into_iter().map(|station| format!("The station {} is closed, whatever it is doing.", station.name));
+    let closing = stations_in(hub, &removal.path).into_iter().map(|station| format!("The station {} is closed, whatever it is doing.", station.name));
     let facts = Facts {
         rows: removal.facts(),
         warnings: closing.collect(),
@@ -33,12 +29,23 @@ pub async fn retire(hub: &Arc<Hub>, caller: &Caller, repo: PathBuf, worktree: Pa
     offer(hub, subject, question, async move |person| {
         let (home, approved) = (worker.home.clone(), person.approve(removal));
         let removed = blocking(move || worktrees::remove(&repo, &home, &approved)).await?;
-        for station in inside(&worker, &removed.removal.path) {
-            stations::close(&worker, &station).await;
-        }
+        close_stations_in(&worker, &removed.removal.path).await;
         Ok(format!("retired {}; `kitchen undo` brings it back", removed.removal.name()))
     })
     .await
+}
+
+fn stations_in(hub: &Hub, worktree: &Path) -> Vec<Arc<Station>> {
+    let mut all = hub.stations.all();
+    all.retain(|station| station.saved().folder.starts_with(worktree));
+    all
+}
+
+/// Forgets the stations of a worktree that has been removed.
+pub async fn close_stations_in(hub: &Arc<Hub>, worktree: &Path) {
+    for station in stations_in(hub, worktree) {
+        stations::close(hub, &station).await;
+    }
 }
 
 pub async fn prune(hub: &Arc<Hub>, caller: &Caller, repo: PathBuf, worktree: PathBuf) -> Result<CardId, Fault> {
@@ -67,7 +74,7 @@ async fn open(caller: &Caller, folder: PathBuf) -> Result<Repo, Fault> {
     Ok(blocking(move || Repo::discover(&folder, &env)).await?)
 }
 
-fn question(kind: CardKind, verb: &str, repo: &Repo, worktree: &std::path::Path, facts: Facts) -> Question {
+fn question(kind: CardKind, verb: &str, repo: &Repo, worktree: &Path, facts: Facts) -> Question {
     let name = name_of(worktree);
     Question {
         kind,

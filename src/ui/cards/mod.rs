@@ -46,13 +46,13 @@ pub enum Action {
 pub struct Desk {
     answering: HashSet<CardId>,
     edits: usize,
-    /// The card that an edit made, which opens as soon as the server lists it.
-    edited: Option<CardId>,
+    /// The card that an edit or a key made, which opens as soon as the server lists it.
+    awaited: Option<CardId>,
 }
 
 impl Desk {
     pub fn is_editing(&self) -> bool {
-        self.edits > 0 || self.edited.is_some()
+        self.edits > 0 || self.awaited.is_some()
     }
 
     pub fn is_answering(&self, card: CardId) -> bool {
@@ -81,9 +81,15 @@ pub fn open(state: &mut State, id: CardId) {
     card.into_iter().for_each(|card| state.open(Sheet::new(card)));
 }
 
+/// Opens a card that the person's own key has just raised.
+pub fn open_when_listed(state: &mut State, id: CardId) {
+    state.desk.awaited = Some(id);
+    synced(state);
+}
+
 pub fn synced(state: &mut State) {
     let listed = |id: &mut CardId| state.server.cards.iter().any(|card| card.id == *id);
-    if let Some(id) = state.desk.edited.take_if(listed)
+    if let Some(id) = state.desk.awaited.take_if(listed)
         && state.layers.is_empty()
     {
         open(state, id);
@@ -121,6 +127,7 @@ impl Sheet {
         match (action, &self.card.question.body) {
             (Action::Diff, body) => matches!(body, Body::Merge(_)),
             (Action::DropItem, body) => matches!(body, Body::Plan(plan) if !plan.items.is_empty()),
+            (Action::SendBack, _) if self.card.question.kind == CardKind::Clear => true,
             (Action::SendBack | Action::Edit, body) => !matches!(body, Body::Facts(_)),
             (Action::Next, _) => unanswered(state).count() > 1,
             (Action::Approve | Action::Decline | Action::Leave, _) => true,
@@ -220,10 +227,7 @@ fn send(state: &mut State, card: Card, answer: Answer) {
         state.desk.answering.remove(&card.id);
         let still_waits = state.server.cards.iter().any(|listed| listed.id == card.id);
         match (reply, draft) {
-            (Ok(Answered { next: Some(next), .. }), _) if edits > 0 => {
-                state.desk.edited = Some(next);
-                synced(state);
-            }
+            (Ok(Answered { next: Some(next), .. }), _) if edits > 0 => open_when_listed(state, next),
             (Ok(answered), _) => state.say(answered.message),
             (Err(fault), Some(draft)) if still_waits => {
                 state.open(Sheet { draft: Some((draft, fault.message)), ..Sheet::new(card) });
@@ -280,6 +284,9 @@ impl Layer for Sheet {
             Action::Approve if self.has_unseen() => self.scroll.go(Move::To(self.seen.get().0)),
             Action::Approve => send(state, self.card.clone(), Answer::Approve),
             Action::Decline => send(state, self.card.clone(), Answer::Decline),
+            Action::SendBack if question.kind == CardKind::Clear => {
+                send(state, self.card.clone(), Answer::SendBack(String::new()));
+            }
             Action::SendBack => self.ask_for_note(state),
             Action::DropItem => self.ask_which_to_drop(state),
             Action::Diff => {
@@ -314,6 +321,8 @@ impl Layer for Sheet {
         let word = match (action, self.card.question.kind) {
             (Action::Approve, CardKind::Merge) => "merge",
             (Action::Approve, CardKind::PullRequest) => "push",
+            (Action::Approve, CardKind::Clear) => "clear",
+            (Action::SendBack, CardKind::Clear) => "update ledger first",
             _ => usual,
         };
         let word = if action == Action::Approve && self.has_unseen() { "read on" } else { word };

@@ -1,7 +1,7 @@
 //! Starting and steering runs.
 
 use std::io::{self, Read, Seek};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ratatui::text::Span;
 
@@ -121,24 +121,36 @@ fn ask_for_note(state: &mut State, run: RunId, item: ItemId, tier: Option<Tier>)
 
 pub fn ask_for_goal(state: &mut State) {
     match state.site.root {
-        Some(_) => state.open(goal_form("")),
+        Some(_) => ask_for_goal_in(state, "New goal".to_owned(), state.site.folder.clone()),
         None => crate::ui::repos::choose(state),
     }
 }
 
-fn goal_form(goal: &str) -> Form {
-    let form = Form::new("New goal", |state, values| {
+/// Asks for the goal of a run that starts in `folder`.
+pub fn ask_for_goal_in(state: &mut State, title: String, folder: PathBuf) {
+    state.open(goal_form(title, folder, ""));
+}
+
+/// Brings the newest run to the front.
+pub fn show_newest(state: &mut State) {
+    turn_to(state, None);
+    state.show(&super::RunView);
+}
+
+fn goal_form(title: String, folder: PathBuf, goal: &str) -> Form {
+    let form = Form::new(title.clone(), move |state, values| {
+        let (title, folder) = (title.clone(), folder.clone());
         let goal = values[0].to_owned();
         if goal.is_empty() {
             return Err("Say what should be done.".to_owned());
         }
         let start =
-            Start { folder: state.site.folder.clone(), work: Work::Goal(goal.clone()), yes: false };
+            Start { folder: folder.clone(), work: Work::Goal(goal.clone()), yes: false };
         let request = Request::Runs(runs::Request::Start(start));
         state.request(request, move |state, reply: Result<RunId, Fault>| match reply {
             Ok(_) => turn_to(state, None),
             // The form comes back, so that a long goal is not lost.
-            Err(fault) => state.open(goal_form(&goal).problem(fault)),
+            Err(fault) => state.open(goal_form(title, folder, &goal).problem(fault)),
         });
         Ok(())
     });

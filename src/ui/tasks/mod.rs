@@ -2,6 +2,8 @@
 
 mod draw;
 mod new;
+#[cfg(test)]
+pub mod tests;
 mod watch;
 
 use std::path::{Path, PathBuf};
@@ -11,7 +13,7 @@ use serde::Deserialize;
 
 use super::action::{self, Move};
 use super::home::{self, Station};
-use super::layers::Pager;
+use super::layers::{Confirm, Pager};
 use super::mark::Mark;
 use super::view::Aside;
 use super::widgets::{Keyed, Selection};
@@ -19,7 +21,10 @@ use super::{Canvas, State, View, cards, run, worktrees};
 use crate::ledger::{self, Current, Found};
 use crate::model::{CardId, PaneInfo, PaneKind, RunId};
 use crate::protocol::stations::{self, Open, StationProgram};
-use crate::protocol::{Fault, Request, runs, tasks};
+use crate::protocol::runs::{self, Adoption};
+use crate::protocol::{Fault, Request, tasks};
+use crate::tasks::Finish;
+use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -29,6 +34,7 @@ pub enum Action {
     Ledger,
     Agent,
     ClearPoint,
+    Run,
     Finish,
     Retire,
 }
@@ -152,7 +158,7 @@ pub fn applies(state: &State, action: Action) -> bool {
         Action::New => state.site.root.is_some(),
         Action::FromKept => !kept(state).is_empty(),
         Action::Agent => checkout().is_some(),
-        Action::Ledger => task().is_some(),
+        Action::Ledger | Action::Run => task().is_some(),
         Action::ClearPoint => task().is_some_and(|checkout| pane_in(state, &checkout).is_some()),
         Action::Finish => task().is_some_and(|checkout| !state.site.is_in(&checkout)),
         Action::Retire => checkout().is_some_and(|checkout| !state.site.is_in(&checkout)),
@@ -179,6 +185,10 @@ pub fn act(state: &mut State, action: Action) {
         (Action::ClearPoint, Some(checkout), _) => {
             let station = pane_in(state, &checkout).map(|pane| pane.name.clone());
             raise(state, tasks::Request::ClearPoint { checkout, station });
+        }
+        (Action::Run, Some(checkout), _) => {
+            let title = format!("New goal in {}", crate::worktrees::files::name_of(&checkout));
+            run::ask_for_goal_in(state, title, checkout);
         }
         (Action::Finish, Some(checkout), _) => finish(state, checkout),
         (Action::Retire, Some(worktree), Some(repo)) => raise(state, tasks::Request::Retire { repo, worktree }),
@@ -214,15 +224,26 @@ fn open_agent(state: &mut State, checkout: PathBuf) {
 }
 
 fn finish(state: &mut State, checkout: PathBuf) {
-    let started = |state: &mut State, reply: Result<RunId, Fault>| match reply {
-        Ok(_) => state.show(&run::RunView),
-        Err(fault) => state.fail(fault),
-    };
     state.work(
-        move |site| crate::tasks::finishing(&site.repo()?, &checkout),
-        move |state, start| match start {
-            Ok(start) => state.request(Request::Runs(runs::Request::Start(start)), started),
+        move |site| Finish::of(&site.repo()?, &site.home, &site.config, &checkout),
+        |state, finish| match finish {
+            Ok(finish) => state.open(confirm(finish)),
             Err(error) => state.fail(error),
         },
     );
+}
+
+/// No plan card comes before a finish, so its commands are shown here.
+fn confirm(finish: Finish) -> Confirm {
+    let Adoption { name, base, .. } = &finish.adoption;
+    let question = format!("Check and review {name}, and offer to land it on {base}?");
+    let commands: Vec<String> = finish.commands.iter().map(|it| format!("$ {}", text::one_line(it))).collect();
+    let start = |state: &mut State| {
+        let request = Request::Runs(runs::Request::Start(finish.start()));
+        state.request(request, |state, reply: Result<RunId, Fault>| match reply {
+            Ok(_) => run::show_newest(state),
+            Err(fault) => state.fail(fault),
+        });
+    };
+    commands.into_iter().fold(Confirm::new(question, "finish", start), Confirm::detail)
 }

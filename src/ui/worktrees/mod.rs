@@ -2,6 +2,8 @@
 
 mod draw;
 mod refresh;
+#[cfg(test)]
+mod tests;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

@@ -2,7 +2,9 @@
 
 use super::LEDGER;
 use super::clear_points::Cook;
+use super::finishing::Pantry;
 use crate::support::{Sandbox, Terminal, wait_until, write};
+use crate::worktrees::read;
 
 /// Presses keys, and waits for what they lead to.
 fn command(terminal: &Terminal, key: &str, then: &str) -> String {
@@ -65,4 +67,44 @@ fn a_clear_card_can_ask_for_the_ledger_first_and_then_clears_on_one_key() {
     terminal.shows("Needs you 1");
     command(&terminal, "a", "clear the context");
     command(&terminal, "y", "cleared pantry");
+}
+
+#[test]
+fn keys_run_a_goal_in_a_task_make_a_task_of_what_was_kept_and_finish_one() {
+    let Pantry { sandbox, repo, task } = &Pantry::new();
+    let terminal = Terminal::open(sandbox, repo, &[], (140, 36));
+    terminal.shows("Goal of pantry");
+    turn_to(&terminal, "for all of it");
+    command(&terminal, "r", "New goal in pantry");
+    terminal.press("Add jam\r");
+    wait_until("the plan", || sandbox.kitchen(repo, &["approvals"]).stdout.contains("plan"));
+    sandbox.kitchen(repo, &["reject", "1"]).ok();
+    wait_until("the result", || read(task.join(LEDGER)).contains("is declined"));
+
+    command(&terminal, "m", "$ test ! -f broken.txt");
+    command(&terminal, "n", "for all of it");
+    command(&terminal, "T", "choose-the-lids");
+    command(&terminal, "\r\rno\r", "Goal  Choose the lids");
+
+    command(&terminal, "G", "Goal  Goal of pantry");
+    command(&terminal, "m", "offer to land it on main");
+    command(&terminal, "y", "ready");
+    command(&terminal, "a", "the task is retired");
+    command(&terminal, "y", "merged into main");
+    assert!(!task.exists());
+}
+
+#[test]
+fn the_demo_has_a_task_whose_agent_carries_on_after_a_clear() {
+    let sandbox = Sandbox::new();
+    let mut terminal = Terminal::open(&sandbox, &sandbox.root, &["demo"], (140, 40));
+    terminal.shows("Clear point. The ledger is up to date.");
+    terminal.shows("Needs you 2");
+    let first = command(&terminal, "a", "card ");
+    if !first.contains("122k tokens") {
+        command(&terminal, "\t", "122k tokens");
+    }
+    command(&terminal, "y", "cleared receipts, dropping 122k tokens");
+    terminal.press("q");
+    assert_eq!(terminal.exit_code(), 0);
 }

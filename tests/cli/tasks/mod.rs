@@ -3,6 +3,7 @@
 mod clear_points;
 mod dashboard;
 mod editing;
+mod finishing;
 mod hooks;
 mod reading;
 mod real_agent;

@@ -1,0 +1,87 @@
+//! Finishing a task: handing its branch to the director, to be checked, reviewed and landed.
+
+use std::path::Path;
+
+use super::{TaskError, retirement};
+use crate::config::project::Project;
+use crate::config::{Config, Home};
+use crate::git::Repo;
+use crate::ledger::{self, Ledger};
+use crate::model::ItemId;
+use crate::protocol::runs::{Adoption, Start, Work};
+use crate::text;
+use crate::worktrees::{Merged, Target, files, size};
+
+/// How many large ignored paths the merge card names.
+const NAMED: usize = 10;
+
+/// A task that is fit to be finished.
+#[derive(Clone, Debug)]
+pub struct Finish {
+    pub adoption: Adoption,
+    /// The setup and the checks that will run.
+    pub commands: Vec<String>,
+}
+
+impl Finish {
+    /// Finds whatever is wrong with the task in `worktree` before a review is paid for.
+    pub fn of(repo: &Repo, home: &Home, config: &Config, worktree: &Path) -> Result<Self, TaskError> {
+        if worktree == repo.root() {
+            return Err(TaskError::InMainCheckout(worktree.to_owned()));
+        }
+        let ledger = Ledger::parse(&ledger::read_text(worktree)?, &files::name_of(worktree));
+        let status = repo.checkout_at(worktree)?.status()?;
+        if let Some(first) = status.dirty.first() {
+            let count = text::plural(status.dirty.len(), "uncommitted file");
+            return Err(TaskError::Uncommitted(format!("{count}, such as {}", first.display())));
+        }
+        let Some((branch, head)) = status.branch.zip(status.head) else {
+            return Err(TaskError::Detached(worktree.to_owned()));
+        };
+        let target = Target::of_checkout(repo, worktree)?.ok_or(TaskError::NoTarget)?;
+        if target.has(repo, &head)? != Merged::Unknown {
+            return Err(TaskError::NothingToLand { branch, base: target.base });
+        }
+        let name = item_name(&ledger.slug);
+        let adoption = Adoption {
+            goal: if ledger.goal.is_empty() { format!("Finish {name}") } else { ledger.goal },
+            name,
+            branch,
+            base: target.base,
+            worktree: worktree.to_owned(),
+            warnings: retirement_warnings(repo, home, config, worktree),
+        };
+        let project = Project::load(&adoption.settings_from(repo.root()))?.unwrap_or_default();
+        let commands = project.setup.into_iter().chain(project.checks.into_values()).collect();
+        Ok(Self { adoption, commands })
+    }
+
+    pub fn start(self) -> Start {
+        Start { folder: self.adoption.worktree.clone(), work: Work::Branch(self.adoption), yes: false }
+    }
+}
+
+/// The merge card is also the approval of the retirement, so it says what that takes.
+fn retirement_warnings(repo: &Repo, home: &Home, config: &Config, worktree: &Path) -> Vec<String> {
+    let removal = match retirement(repo, home, config, worktree) {
+        Ok(removal) => removal,
+        Err(error) => return vec![format!("the task cannot be retired once it lands: {error}")],
+    };
+    let ignored = removal.lost().map(|it| format!("{} ({})", it.path, size::show(it.bytes)));
+    let builds = removal.build_folders.iter().map(|folder| home.abbreviate(folder));
+    let mut lost: Vec<String> = ignored.chain(builds).collect();
+    if lost.len() > NAMED {
+        let rest = lost.drain(NAMED..).count();
+        lost.push(format!("{rest} more"));
+    }
+    let retired = "once it lands, the task is retired and its stations are closed".to_owned();
+    let unsaved = (!lost.is_empty()).then(|| format!("`kitchen undo` will not bring back {}", lost.join(", ")));
+    std::iter::once(retired).chain(unsaved).collect()
+}
+
+/// A ledger that was written by hand can have any slug.
+fn item_name(slug: &str) -> ItemId {
+    let name = files::plain(slug).to_ascii_lowercase();
+    let named = |name: &str| name.trim_matches('-').parse().ok();
+    named(&name).or_else(|| named("task")).expect("`task` is a usable name")
+}
