@@ -35,13 +35,9 @@ class Bench:
             self.run(["git", *command.split()], self.repo)
 
     def run(self, command: list[str], folder: Path, stdin: str = "") -> str:
-        return subprocess.check_output(
-            command, cwd=folder, env=self.env, input=stdin, text=True
-        )
+        return subprocess.check_output(command, cwd=folder, env=self.env, input=stdin, text=True)
 
-    def time(
-        self, command: list[str], folder: Path, stdin: str = ""
-    ) -> tuple[float, float]:
+    def time(self, command: list[str], folder: Path, stdin: str = "") -> tuple[float, float]:
         """Wall and CPU seconds, the command's children included."""
         cpu, wall = children_cpu(), time.perf_counter()
         self.run(command, folder, stdin)
@@ -76,9 +72,7 @@ def compare_walks(bench: Bench, worktree: Path, kind: str) -> None:
     expected = int(bench.run(theirs, worktree).split()[0])
     if -(-measured // 1024) != expected:
         raise SystemExit(f"kitchen counted {measured} bytes, and du {expected} KiB")
-    pairs = [
-        (bench.time(ours, worktree), bench.time(theirs, worktree)) for _ in range(WALKS)
-    ]
+    pairs = [(bench.time(ours, worktree), bench.time(theirs, worktree)) for _ in range(WALKS)]
     report(f"kitchen worktrees, {kind} files", [pair[0] for pair in pairs])
     report(f"du -s, {kind} files", [pair[1] for pair in pairs])
 
