@@ -1,5 +1,7 @@
 //! The demo's world: a sample repository, scripted cooks, and a user of its own, all in one temporary folder.
 
+mod task;
+
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
@@ -66,6 +68,7 @@ impl Demo {
             .with("HOME", &root)
             .with("KITCHEN_HOME", root.join("kitchen"))
             .with("GIT_CONFIG_NOSYSTEM", "1")
+            .with("DEMO_KITCHEN", std::env::current_exe().at("find", Path::new("kitchen"))?)
             .with("DEMO_SCRIPT", &script)
             .with("DEMO_PAUSE", pause.to_string());
         let home = Home::from_env(&env)?;

@@ -8,6 +8,7 @@ pub mod panel;
 pub mod panes;
 pub mod runs;
 pub mod stations;
+pub mod tasks;
 pub mod wire;
 
 use std::error::Error;
@@ -68,6 +69,7 @@ pub enum Request {
     Panel(panel::Request),
     Runs(runs::Request),
     Stations(stations::Request),
+    Tasks(tasks::Request),
 }
 
 /// The latest state of something. A slow client skips the states in between.

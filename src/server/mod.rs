@@ -7,6 +7,7 @@ mod panel;
 mod panes;
 mod runs;
 mod stations;
+mod tasks;
 
 use std::sync::Arc;
 
@@ -34,6 +35,7 @@ struct Hub {
     panes: panes::Panes,
     stations: stations::Stations,
     runs: runs::Runs,
+    tasks: tasks::Tasks,
     panel: panel::Tasters,
     /// Whatever holds the server up, for the dashboard to show.
     trouble: watch::Sender<Option<String>>,
@@ -94,6 +96,7 @@ async fn run(home: Home, env: Env) -> Result<(), Fault> {
         panes: panes::Panes::new(home.clone()),
         stations: stations::Stations::default(),
         runs: runs::Runs::default(),
+        tasks: tasks::Tasks::default(),
         panel: panel::Tasters::default(),
         trouble: watch::Sender::new(None),
         stopping: CancellationToken::new(),
@@ -127,6 +130,7 @@ async fn handle(hub: &Arc<Hub>, caller: &Caller, request: Request) -> Reply {
         }
         Request::Panel(request) => panel::handle(hub, caller, request).await,
         Request::Runs(request) => runs::handle(hub, caller, request).await,
+        Request::Tasks(request) => tasks::handle(hub, caller, request).await,
         Request::Stations(request) => stations::handle(hub, caller, request).await,
     }
 }
