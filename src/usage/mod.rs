@@ -6,6 +6,7 @@
 mod counts;
 mod history;
 mod key;
+pub mod live;
 mod locate;
 mod logs;
 mod price;

@@ -19,11 +19,18 @@ use crate::model::Env;
 /// and the work lost when a scan is interrupted.
 const BATCH_BYTES: u64 = 64 << 20;
 
-/// How far a scan has come, in bytes of the files that have changed.
+/// How far a scan has come, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Progress {
     pub done: u64,
     pub total: u64,
+}
+
+impl Progress {
+    /// Whether the scan lasts long enough for its progress to be worth showing.
+    pub fn is_long(self) -> bool {
+        self.total > BATCH_BYTES
+    }
 }
 
 type Unread = (LogFile, Bookmark);
@@ -62,7 +69,7 @@ impl History {
             return Ok(problems);
         }
         let mut so_far =
-            Progress { done: 0, total: unread.iter().map(|(file, _)| file.size).sum() };
+            Progress { done: 0, total: unread.iter().map(size).sum() };
         progress(so_far);
         let mut locator = Locator::new(&self.home, config, env);
         let (sender, batches) = mpsc::sync_channel(0);
@@ -70,10 +77,10 @@ impl History {
             // Reading runs one batch ahead of storing, and stops when storing does.
             scope.spawn(|| {
                 let sender = sender;
-                in_batches(&unread).try_for_each(|files| sender.send(read_all(files)).ok())
+                in_batches(&unread).try_for_each(|files| sender.send((files, read_all(files))).ok())
             });
-            for readings in batches {
-                so_far.done += readings.iter().map(|(file, _)| file.size).sum::<u64>();
+            for (files, readings) in batches {
+                so_far.done += files.iter().map(size).sum::<u64>();
                 problems.extend(self.store(readings, &mut locator)?);
                 progress(so_far);
             }
@@ -136,11 +143,16 @@ impl History {
     }
 }
 
+/// How much of a file is new.
+fn size((file, bookmark): &Unread) -> u64 {
+    file.size.checked_sub(bookmark.offset).unwrap_or(file.size)
+}
+
 fn in_batches(mut files: &[Unread]) -> impl Iterator<Item = &[Unread]> {
     std::iter::from_fn(move || {
         let mut bytes = 0;
-        let is_full = |(file, _): &Unread| {
-            bytes += file.size;
+        let is_full = |file: &Unread| {
+            bytes += size(file);
             bytes >= BATCH_BYTES
         };
         let length = files.iter().position(is_full).map_or(files.len(), |last| last + 1);

@@ -1,6 +1,5 @@
 //! `kitchen usage`.
 
-mod drivers;
 mod tables;
 
 use std::fs::File;
@@ -18,9 +17,6 @@ use crate::disk::At;
 use crate::text;
 use crate::usage::report::{By, Day, Month, Period, Reporter, Scope};
 use crate::usage::{self, History, Prices, Progress, UsageError};
-
-/// A scan of less than this is over before a progress bar could be read.
-const LONG_SCAN_BYTES: u64 = 64 << 20;
 
 /// Report tokens, cost and time from Claude Code's and Codex's logs
 #[derive(Debug, clap::Args)]
@@ -124,9 +120,7 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
         Some(Command::Drivers { days, whose }) => {
             with_reporter(history, config, context, whose, |reporter, client| {
                 let scope = Scope { period: days.period(reporter.today())?, client };
-                context.print(&reporter.drivers(&scope)?, |found| {
-                    drivers::describe(found, &context.home)
-                })
+                context.print(&reporter.drivers(&scope)?, tables::drivers)
             })
         }
         Some(Command::Summary { month, whose, out }) => {
@@ -190,8 +184,8 @@ fn refresh(history: &History, config: &Config, context: &Context) -> Result<(), 
     )?;
     // It draws on stderr, and only if that is a terminal.
     let mut bar = None;
-    let problems = history.refresh(config, &context.env, |Progress { done, total }| {
-        if total >= LONG_SCAN_BYTES {
+    let problems = history.refresh(config, &context.env, |progress @ Progress { done, total }| {
+        if progress.is_long() {
             bar.get_or_insert_with(|| ProgressBar::new(total).with_style(style.clone()))
                 .set_position(done);
         }

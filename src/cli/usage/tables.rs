@@ -9,7 +9,7 @@ use crate::cli::{Failure, output};
 use crate::config::Home;
 use crate::text;
 use crate::usage::Listing;
-use crate::usage::report::{By, Effort, Report, Row, Totals, hours};
+use crate::usage::report::{By, Drivers, Effort, Report, Row, Totals, hours};
 
 pub fn report(report: &Report, home: &Home) -> String {
     if report.rows.is_empty() {
@@ -140,6 +140,13 @@ fn inert(words: &str) -> String {
     };
     let guard = |part: &str| if is_formula(part) { format!("'{part}") } else { part.to_owned() };
     text::one_line(words).split_inclusive(';').map(guard).collect()
+}
+
+pub fn drivers(drivers: &Drivers) -> String {
+    let facts: Vec<_> = drivers.facts().into_iter().map(|(name, fact)| format!("{name:<11} {fact}")).collect();
+    let tables = drivers.sheets().into_iter().map(|sheet| output::table(&sheet.headings, sheet.rows));
+    let parts = [facts.join("\n")].into_iter().chain(tables).chain([drivers.pricing.notes().join("\n")]);
+    parts.collect::<Vec<_>>().join("\n\n")
 }
 
 pub fn prices(models: &[Listing], date: NaiveDate) -> String {

@@ -85,9 +85,10 @@ impl History {
         self.db.prepare_cached(sql)?.query_map(values, read)?.collect()
     }
 
-    /// A number that changes when another connection has written.
-    pub(in crate::usage) fn revision(&self) -> Result<i64> {
-        self.db.pragma_query_value(None, "data_version", |row| row.get(0))
+    /// Changes when another connection has written, or this one.
+    pub(in crate::usage) fn revision(&self) -> Result<(i64, u64)> {
+        let others = self.db.pragma_query_value(None, "data_version", |row| row.get(0))?;
+        Ok((others, self.db.total_changes()))
     }
 
     pub(in crate::usage) fn has_thread(&self, key: Key) -> Result<bool> {

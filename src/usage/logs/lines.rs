@@ -21,7 +21,7 @@ const SALVAGE_PASSES: usize = 32;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Bookmark {
     /// Always the start of a line.
-    offset: u64,
+    pub offset: u64,
     seal: Key,
     /// The format's [`Format::Memory`] at `offset`.
     memory: serde_json::Value,

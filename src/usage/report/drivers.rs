@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use chrono::{DateTime, FixedOffset};
 use serde::Serialize;
 
-use super::rows::task_name;
+use super::filing::task_name;
 use super::totals::group;
 use super::{Pricing, Reporter, Scope, Slice, Totals};
 use crate::model::RunId;
@@ -127,7 +127,7 @@ impl Reporter<'_> {
         self.drivers_of(scope, &self.slices(scope)?)
     }
 
-    pub(in crate::usage) fn drivers_of(
+    pub(super) fn drivers_of(
         &self,
         scope: &Scope,
         slices: &[Slice],
@@ -208,7 +208,7 @@ impl Reporter<'_> {
         runs.into_iter().rev().take(LISTED).map(run).collect()
     }
 
-    fn plan(&self) -> Result<Vec<PlanReading>, UsageError> {
+    pub(super) fn plan(&self) -> Result<Vec<PlanReading>, UsageError> {
         let now = self.now.timestamp_millis();
         let mut latest = Vec::new();
         for (agent, window) in windows() {
@@ -218,7 +218,7 @@ impl Reporter<'_> {
         Ok(latest)
     }
 
-    fn burn(&self, slices: &[Slice]) -> Result<Burn, UsageError> {
+    pub(super) fn burn(&self, slices: &[Slice]) -> Result<Burn, UsageError> {
         let now = self.now.timestamp_millis();
         let since = |start| {
             Totals::of(slices.iter().filter(|slice| (start..=now).contains(&slice.used.start)))

@@ -67,7 +67,7 @@ impl Clock {
 
 impl Reporter<'_> {
     /// Each client's effort, but for commits, which need git.
-    pub(in crate::usage) fn efforts(
+    pub(super) fn efforts(
         &self,
         scope: &Scope,
     ) -> Result<BTreeMap<String, Effort>, UsageError> {

@@ -1,9 +1,25 @@
-//! The drivers' headline figures in words, as both the command line and the dashboard show them.
+//! The drivers' figures in words, as both the command line and the dashboard show them.
 
 use std::fmt;
 
-use super::{Burn, Drivers, PlanChange};
+use super::filing::{name_of, task_name};
+use super::{Burn, Drivers, PlanChange, Totals};
 use crate::text;
+use crate::usage::PlanReading;
+
+/// A table of text. A heading that starts with `>` is that of a column of numbers.
+pub struct Sheet {
+    pub headings: Vec<&'static str>,
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Sheet {
+    /// Each row ends in its tokens and its cost.
+    fn of<const N: usize>(headings: [&'static str; N], rows: impl Iterator<Item = ([String; N], Totals)>) -> Self {
+        let row = |(cells, totals): ([String; N], Totals)| cells.into_iter().chain([text::tokens(totals.tokens.total()), totals.cost()]).collect();
+        Self { headings: headings.into_iter().chain([">tokens", ">cost"]).collect(), rows: rows.map(row).collect() }
+    }
+}
 
 impl Drivers {
     /// A label and a phrase for each figure that is known.
@@ -46,18 +62,42 @@ impl Drivers {
             ("Runs", saving),
             ("Clears", cleared),
         ];
-        let plan = self.plan.iter().map(|reading| {
-            (
-                "Plan",
-                format!(
-                    "{} {} {} used",
-                    reading.agent,
-                    reading.window.name(),
-                    percent(reading.used)
-                ),
-            )
-        });
+        let plan = self.plan.iter().map(|reading| ("Plan", format!("{reading} used")));
         facts.into_iter().filter_map(|(name, fact)| Some((name, fact?))).chain(plan).collect()
+    }
+
+    /// The lists that have anything in them.
+    pub fn sheets(&self) -> Vec<Sheet> {
+        let conversations = self.conversations.iter().map(|found| {
+            let place = found.task.as_ref().map_or(name_of(&found.repo).to_owned(), |task| task_name(&found.repo, task));
+            ([found.session.chars().take(13).collect(), place, text::tokens(found.largest_prompt_tokens)], found.totals)
+        });
+        let subagents = self.subagents.iter().map(|found| ([found.agent.clone(), found.model.clone(), found.count.to_string()], found.totals));
+        let merged = self.merged.iter().map(|found| {
+            let each = found.cost_per_item_usd.map_or("unpriced".to_owned(), text::dollars);
+            ([found.tier.clone(), found.items.to_string(), each], found.totals)
+        });
+        let runs = self.runs.iter().map(|run| {
+            let plan = run.plan.iter().map(ToString::to_string).reduce(|all, next| format!("{all}, {next}"));
+            ([run.run.to_string(), plan.unwrap_or_else(|| "not reported".to_owned())], run.totals)
+        });
+        let clears = self.clears.iter().map(|clear| {
+            vec![clear.task.clone(), clear.at.format("%Y-%m-%d %H:%M").to_string(), text::tokens(clear.tokens)]
+        });
+        let sheets = [
+            Sheet::of(["conversation", "where", ">largest prompt"], conversations),
+            Sheet::of(["subagent", "ran on", ">count"], subagents),
+            Sheet::of(["merged on tier", ">items", ">per item"], merged),
+            Sheet::of(["run", "plan limits, before and after"], runs),
+            Sheet { headings: vec!["clear point", "when", ">dropped"], rows: clears.collect() },
+        ];
+        sheets.into_iter().filter(|sheet| !sheet.rows.is_empty()).collect()
+    }
+}
+
+impl fmt::Display for PlanReading {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} {}", self.agent, self.window.name(), percent(self.used))
     }
 }
 

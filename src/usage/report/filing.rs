@@ -24,6 +24,15 @@ pub struct Filed {
     /// The main checkout, or the folder itself outside any repository.
     pub repo: String,
     pub task: Option<String>,
+    /// The top of the linked worktree that it was in.
+    pub worktree: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Worktree<'a> {
+    top: &'a str,
+    repo: &'a str,
+    task: &'a str,
 }
 
 pub struct Filing<'a> {
@@ -96,34 +105,27 @@ impl<'a> Filing<'a> {
     }
 
     fn file(&self, ThreadRow { thread, repo, job }: ThreadRow) -> Filed {
-        let (repo, task) = match self.worktree_around(&thread.folder, repo.as_deref()) {
-            Some((repo, task)) => (repo.to_owned(), Some(task.to_owned())),
-            None => (self.repo_around(&thread.folder, repo), None),
-        };
+        let worktree = self.worktree_around(&thread.folder, repo.as_deref());
+        let repo = worktree.map_or_else(|| self.repo_around(&thread.folder, repo), |found| found.repo.to_owned());
         // An item's checks and reviews run in scratch checkouts, which are no tasks of their own.
-        let task = job.as_ref().map_or(task, |job| job.item.clone());
-        Filed { client: self.client_of(&repo).to_owned(), thread, job, repo, task }
+        let task = job.as_ref().map_or(worktree.map(|found| found.task.to_owned()), |job| job.item.clone());
+        let worktree = worktree.map(|found| found.top.to_owned());
+        Filed { client: self.client_of(&repo).to_owned(), thread, job, repo, task, worktree }
     }
 
-    /// The repository and task of the worktree that `folder` is or was in.
-    fn worktree_around<'s>(
-        &'s self,
-        folder: &'s str,
-        repo: Option<&str>,
-    ) -> Option<(&'s str, &'s str)> {
-        let remembered = Path::new(folder).ancestors().find_map(|top| {
-            let mut places = self.places.get(top.to_str()?)?.iter();
+    /// The worktree that `folder` is or was in. `repo` is what git said of the folder, if anything.
+    fn worktree_around<'s>(&'s self, folder: &'s str, repo: Option<&str>) -> Option<Worktree<'s>> {
+        let remembered = Path::new(folder).ancestors().filter_map(Path::to_str).find_map(|top| {
             // A submodule inside the worktree goes with it.
-            let is_its = |place: &&Place| {
-                repo.is_none_or(|repo| repo == place.repo || Path::new(repo).starts_with(top))
-            };
-            let place = places.find(is_its)?;
-            Some((place.repo.as_str(), place.task.as_deref().or(top.file_name()?.to_str())?))
+            let is_its = |place: &&Place| repo.is_none_or(|repo| repo == place.repo || Path::new(repo).starts_with(top));
+            let place = self.places.get(top)?.iter().find(is_its)?;
+            Some(Worktree { top, repo: &place.repo, task: place.task.as_deref().unwrap_or(name_of(top)) })
         });
         remembered.or_else(|| {
-            let (root, rest) =
-                WORKTREE_FOLDERS.iter().find_map(|usual| folder.split_once(usual))?;
-            repo.is_none().then_some((root, rest.split('/').next()?))
+            let (root, rest) = WORKTREE_FOLDERS.iter().find_map(|usual| folder.split_once(usual))?;
+            let task = rest.split('/').next()?;
+            let top = &folder[..folder.len() - rest.len() + task.len()];
+            repo.is_none().then_some(Worktree { top, repo: root, task })
         })
     }
 
@@ -135,4 +137,14 @@ impl<'a> Filing<'a> {
             None => repo.unwrap_or_else(|| folder.to_owned()),
         }
     }
+}
+
+/// The last part of a folder's path.
+pub fn name_of(folder: &str) -> &str {
+    folder.rsplit('/').next().unwrap_or(folder)
+}
+
+/// A task with its repository's name, as two repositories can each have one of that name.
+pub fn task_name(repo: &str, task: &str) -> String {
+    format!("{}/{task}", name_of(repo))
 }

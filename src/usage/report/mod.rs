@@ -7,6 +7,7 @@ mod drivers;
 mod effort;
 mod facts;
 mod filing;
+mod overview;
 mod rows;
 mod summary;
 mod totals;
@@ -17,9 +18,11 @@ use std::rc::Rc;
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::Serialize;
 
-pub use calendar::{Day, Month, Period, Zone};
+pub use calendar::{Day, Month, Period};
 pub use drivers::{Burn, Drivers, PlanChange};
 pub use effort::{Effort, hours};
+pub use facts::Sheet;
+pub use overview::{Glance, Review};
 pub use rows::{By, Report, Row};
 pub use totals::Totals;
 
@@ -28,6 +31,7 @@ use super::price::{Cost, Pricer, Source};
 use super::{History, Prices, UsageError};
 use crate::config::Config;
 use crate::model::Env;
+use calendar::Zone;
 use filing::{Filed, Filing};
 
 /// What a report covers.
@@ -45,7 +49,7 @@ impl Scope {
 }
 
 /// A quarter of an hour's use, filed and priced.
-pub(super) struct Slice {
+struct Slice {
     pub used: Quarter,
     pub day: NaiveDate,
     pub filed: Rc<Filed>,
@@ -123,7 +127,7 @@ impl<'a> Reporter<'a> {
     }
 
     /// In order of time.
-    pub(super) fn slices(&self, scope: &Scope) -> Result<Vec<Slice>, UsageError> {
+    fn slices(&self, scope: &Scope) -> Result<Vec<Slice>, UsageError> {
         let mut pricer = Pricer::new(&self.prices, self.history);
         let mut slices = Vec::new();
         for used in self.history.quarters(&scope.period.span())? {

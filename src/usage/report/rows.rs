@@ -1,10 +1,11 @@
 //! Usage as a table, with one row for each day, client, model and so on.
 
-use std::path::Path;
+use std::collections::BTreeMap;
 
 use chrono::{SecondsFormat, Weekday};
 use serde::Serialize;
 
+use super::filing::task_name;
 use super::totals::group;
 use super::{Effort, Month, Pricing, Reporter, Scope, Slice, Totals};
 use crate::usage::UsageError;
@@ -64,27 +65,29 @@ pub struct Report {
 impl Reporter<'_> {
     pub fn report(&self, scope: &Scope, by: By) -> Result<Report, UsageError> {
         let slices = self.slices(scope)?;
-        let mut rows = self.rows(&slices, by)?;
-        if by == By::Client {
+        let rows = if by == By::Client {
             let mut efforts = self.efforts(scope)?;
             self.count_commits(scope, &slices, &mut efforts);
-            for row in &mut rows {
-                row.effort = Some(efforts.remove(&row.key).unwrap_or_default());
-            }
-            // A client may have had your time or the panel's tokens, and no agent's reply.
-            let rest = efforts.into_iter().filter(|(_, effort)| !effort.is_nothing());
-            rows.extend(rest.map(|(key, effort)| Row {
-                key,
-                totals: Totals::of([]),
-                effort: Some(effort),
-                repo: None,
-            }));
-        }
+            self.client_rows(&slices, efforts)?
+        } else {
+            self.rows(&slices, by)?
+        };
         Ok(Report { by, rows, totals: Totals::of(&slices), pricing: self.pricing(&slices) })
     }
 
+    pub(super) fn client_rows(&self, slices: &[Slice], mut efforts: BTreeMap<String, Effort>) -> Result<Vec<Row>, UsageError> {
+        let mut rows = self.rows(slices, By::Client)?;
+        for row in &mut rows {
+            row.effort = Some(efforts.remove(&row.key).unwrap_or_default());
+        }
+        // A client may have had your time or the panel's tokens, and no agent's reply.
+        let rest = efforts.into_iter().filter(|(_, effort)| !effort.is_nothing());
+        rows.extend(rest.map(|(key, effort)| Row { key, totals: Totals::of([]), effort: Some(effort), repo: None }));
+        Ok(rows)
+    }
+
     /// Times and runs come in order, and the rest dearest first.
-    pub(in crate::usage) fn rows(&self, slices: &[Slice], by: By) -> Result<Vec<Row>, UsageError> {
+    pub(super) fn rows(&self, slices: &[Slice], by: By) -> Result<Vec<Row>, UsageError> {
         let blocks = if by == By::Block { self.blocks()? } else { Vec::new() };
         let key = |slice: &Slice| -> (i64, String) {
             let filed = &slice.filed;
@@ -139,7 +142,3 @@ impl Reporter<'_> {
     }
 }
 
-/// A task with its repository's name, as two repositories can each have one of that name.
-pub fn task_name(repo: &str, task: &str) -> String {
-    format!("{}/{task}", Path::new(repo).file_name().unwrap_or_default().display())
-}

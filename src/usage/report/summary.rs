@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::filing::name_of;
 use super::{By, Effort, Month, Reporter, Row, Scope, Slice, Totals, hours};
 use crate::config::Class;
 use crate::git::{GitError, Repo};
@@ -20,7 +21,7 @@ impl Reporter<'_> {
         let home = &self.history.home;
         let configured = self.config.usage.summary_dir.as_ref().map(|folder| home.expand(folder));
         let folder =
-            folder.map(Path::to_owned).or(configured).unwrap_or_else(|| summaries_dir(home));
+            folder.map(Path::to_owned).or(configured).unwrap_or_else(|| home.data_dir().join("summaries"));
         let folder = folder.join(month.to_string());
         self.confirm_private(&folder)?;
 
@@ -83,6 +84,7 @@ impl Reporter<'_> {
         {
             let rows = self.rows(&slices, by)?;
             let line = |Row { key, totals, .. }: &Row| {
+                // A repository's path could name the person's other clients.
                 let key = if by == By::Repo { name_of(key) } else { key };
                 format!(
                     "| {} | {} | {} | {} |\n",
@@ -116,11 +118,6 @@ impl Reporter<'_> {
     }
 }
 
-/// Where summaries go unless the config names a folder.
-pub fn summaries_dir(home: &crate::config::Home) -> PathBuf {
-    home.data_dir().join("summaries")
-}
-
 fn overview(totals: &Totals, effort: Effort) -> String {
     let lines = [
         ("Your time", hours(effort.person_seconds)),
@@ -136,11 +133,6 @@ fn overview(totals: &Totals, effort: Effort) -> String {
     lines.iter().fold("| | Total |\n|---|--:|".to_owned(), |table, (name, value)| {
         format!("{table}\n| {name} | {value} |")
     })
-}
-
-/// A repository's own name. Its path could name the person's other clients.
-fn name_of(repo: &str) -> &str {
-    repo.rsplit('/').next().unwrap_or(repo)
 }
 
 /// A file name for each client that is safe, and that no other client has.

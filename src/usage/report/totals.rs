@@ -20,7 +20,7 @@ pub struct Totals {
 }
 
 impl Totals {
-    pub(in crate::usage) fn of<'a>(slices: impl IntoIterator<Item = &'a Slice>) -> Self {
+    pub(super) fn of<'a>(slices: impl IntoIterator<Item = &'a Slice>) -> Self {
         let mut totals =
             Self { tokens: Tokens::default(), replies: 0, cost_usd: None, unpriced_tokens: 0 };
         for Slice { used, cost, .. } in slices {
@@ -35,6 +35,15 @@ impl Totals {
         }
         totals.cost_usd = totals.cost_usd.or((totals.unpriced_tokens == 0).then_some(0.0));
         totals
+    }
+
+    #[must_use]
+    pub fn plus(mut self, other: Self) -> Self {
+        self.tokens += other.tokens;
+        self.replies += other.replies;
+        self.unpriced_tokens += other.unpriced_tokens;
+        let usd = self.cost_usd.unwrap_or(0.0) + other.cost_usd.unwrap_or(0.0);
+        Self { cost_usd: (usd > 0.0 || self.unpriced_tokens == 0).then_some(usd), ..self }
     }
 
     /// The cost for people to read: `$1.20`, `$1.20+` when some tokens have no price, or `unpriced`.
@@ -58,7 +67,7 @@ fn without_float_noise<S: Serializer>(usd: &Option<f64>, serializer: S) -> Resul
 }
 
 /// Sorts slices into groups by `key`, leaving out those that have none.
-pub(in crate::usage) fn group<'a, K: Ord>(
+pub(super) fn group<'a, K: Ord>(
     slices: impl IntoIterator<Item = &'a Slice>,
     mut key: impl FnMut(&'a Slice) -> Option<K>,
 ) -> BTreeMap<K, Vec<&'a Slice>> {

@@ -3,6 +3,7 @@
 mod cases;
 mod codex;
 mod counting;
+mod dashboard;
 mod filing;
 mod logs;
 mod output;

@@ -1,0 +1,119 @@
+//! The Usage view's layout, and its lists.
+
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
+use ratatui::text::{Line, Span};
+use unicode_width::UnicodeWidthStr;
+
+use super::chart::{self, Measure};
+use super::{Action, PERIODS};
+use crate::text;
+use crate::ui::action::Global;
+use crate::ui::look::Theme;
+use crate::ui::widgets::{Column, Empty, Panel, Table, bar, wrap};
+use crate::ui::{Canvas, State};
+use crate::usage::report::{Review, Row, Sheet, hours};
+
+pub fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
+    let (usage, theme) = (&state.views.usage, canvas.theme);
+    let Some(review) = usage.review.as_ref().filter(|review| !review.clients.is_empty()) else {
+        let inside = Panel::default().draw(canvas, area);
+        return empty(state).draw(canvas, inside);
+    };
+    // A chart of cost would show an unpriced model as free.
+    let is_priced = review.drivers.totals.unpriced_tokens == 0;
+    let measure = if is_priced == usage.charts_tokens { Measure::Tokens } else { Measure::Cost };
+    let longest = review.models.len().max(review.clients.len()) + 3;
+    let shares = longest.min((area.height / 3).into()) as u16;
+    let heights = [Length((area.height / 3).clamp(8, 18)), Length(shares), Fill(1)];
+    let [top, middle, bottom] = Layout::vertical(heights).areas(area);
+    let [days, now] = Layout::horizontal([Fill(1), Length((area.width * 9 / 16).min(62))]).areas(top);
+    let [models, clients] = Layout::horizontal([Fill(1), Fill(1)]).areas(middle);
+
+    chart::draw(canvas, days, &review.days, measure);
+    let fact = |(name, fact)| Line::from(vec![Span::styled(format!("{name:<11}"), theme.muted), Span::raw(fact)]);
+    let mut facts: Vec<Line> = review.drivers.facts().into_iter().map(fact).collect();
+    let inside = Panel::new("Bill").corner("API-equivalent").draw(canvas, now);
+    let overflow = facts.split_off(facts.len().min(inside.height.into()));
+    canvas.lines(inside, facts);
+    draw_shares(state, canvas, models, "model", &review.models, measure);
+    draw_shares(state, canvas, clients, "client", &review.clients, measure);
+    let inside = Panel::new("What drives it").corner(usage.scanning.map(super::scanning).unwrap_or_default()).draw(canvas, bottom);
+    usage.scroll.draw(canvas, inside, &details(state, review, overflow, inside.width));
+}
+
+fn empty(state: &State) -> Empty {
+    let (usage, home) = (&state.views.usage, &state.site.home);
+    match (usage.scanning, &usage.problem, &usage.review) {
+        (Some(progress), ..) => Empty::new(super::scanning(progress)),
+        (None, Some(problem), _) => Empty::new("Usage cannot be read").detail(problem),
+        (None, None, None) => Empty::new("Reading the agents' logs"),
+        (None, None, Some(_)) => {
+            let (claude, codex) = (home.abbreviate(home.claude_dir()), home.abbreviate(home.codex_dir()));
+            Empty::new(format!("No usage in the last {} days", PERIODS[usage.period]))
+                .detail(format!("Whatever Claude Code logs in {claude}, or Codex in {codex}, shows here at once."))
+                .offer(Action::Longer, "look further back")
+                .offer(Global::NewGoal, "new goal")
+        }
+    }
+}
+
+/// A bar for each row, as long as its share of the largest.
+fn draw_shares(state: &State, canvas: &mut Canvas, area: Rect, by: &str, rows: &[Row], measure: Measure) {
+    let theme = canvas.theme;
+    let mut rows: Vec<&Row> = rows.iter().filter(|row| state.filter.admits(&[&row.key])).collect();
+    rows.sort_by(|a, b| measure.of(&b.totals).total_cmp(&measure.of(&a.totals)));
+    let hidden = rows.len().saturating_sub(area.height.saturating_sub(3).into());
+    let more = if hidden > 0 { format!("{hidden} more") } else { String::new() };
+    let inside = Panel::new(format!("{} by {by}", measure.name())).footer(more).draw(canvas, area);
+    let most = rows.first().map_or(0.0, |row| measure.of(&row.totals));
+    let length = usize::from(inside.width.saturating_sub(24) / 2).max(4);
+    let cells = |row: &&Row| {
+        let time = |seconds| Line::from(hours(seconds));
+        let mut cells = vec![
+            Line::from(row.key.strip_prefix("claude-").unwrap_or(&row.key).to_owned()),
+            Line::from_iter(bar(measure.of(&row.totals) / most, length, theme.info, theme)),
+            row.totals.cost().into(),
+            Line::styled(text::tokens(row.totals.tokens.total()), theme.muted),
+        ];
+        if let Some(effort) = row.effort {
+            cells.splice(2..2, [time(effort.person_seconds), time(effort.agent_seconds)]);
+        }
+        cells
+    };
+    let mut columns = vec![Column::fill(""), Column::left(""), Column::right("cost"), Column::right("tokens").optional()];
+    if rows.iter().any(|row| row.effort.is_some()) {
+        columns.splice(2..2, [Column::right("you").optional(), Column::right("agents").optional()]);
+    }
+    Table::new(columns).draw_plain(canvas, inside, rows.iter().map(cells).collect());
+}
+
+/// The facts that found no room above, each list of drivers, and what to know about the costs.
+fn details(state: &State, review: &Review, facts: Vec<Line<'static>>, width: u16) -> Vec<Line<'static>> {
+    let theme = state.theme();
+    let problem = state.views.usage.problem.iter().flat_map(|problem| wrap(Line::styled(problem, theme.warn), width));
+    let mut parts = vec![problem.chain(facts).collect::<Vec<_>>()];
+    for mut sheet in review.drivers.sheets() {
+        sheet.rows.retain(|row| state.filter.admits(&row.iter().map(String::as_str).collect::<Vec<_>>()));
+        parts.push(lines_of(&sheet, theme));
+    }
+    let notes = review.drivers.pricing.notes().into_iter();
+    parts.push(notes.flat_map(|note| wrap(Line::styled(note, theme.muted), width)).collect());
+    parts.retain(|part| !part.is_empty());
+    parts.join(&Line::default())
+}
+
+fn lines_of(Sheet { headings, rows }: &Sheet, theme: &Theme) -> Vec<Line<'static>> {
+    let names: Vec<String> = headings.iter().map(|name| name.trim_start_matches('>').to_owned()).collect();
+    let widest = |column: usize| rows.iter().chain([&names]).map(|row| row[column].width()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..headings.len()).map(widest).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).zip(headings).map(|((cell, width), heading)| {
+            let gap = " ".repeat(width - cell.width());
+            if heading.starts_with('>') { gap + cell } else { cell.clone() + &gap }
+        });
+        Line::from(cells.collect::<Vec<_>>().join("  "))
+    };
+    let heading = (!rows.is_empty()).then(|| line(&names).style(theme.muted));
+    heading.into_iter().chain(rows.iter().map(line)).collect()
+}

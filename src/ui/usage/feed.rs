@@ -1,0 +1,138 @@
+//! Keeping the usage figures current. A change to a log has only that log read.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use chrono::Utc;
+use tokio::runtime::Handle;
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep_until};
+
+use crate::ui::feed::{Changes, Feed};
+use crate::ui::state::Site;
+use crate::usage::live::{Figures, Follower, Lookout, Sighting};
+use crate::usage::{Progress, UsageError};
+
+/// Busy agents write all the time, so this is also the least pause between two updates.
+const SETTLE: Duration = Duration::from_millis(300);
+/// How often every log is looked at, for what a watcher missed. It also moves the clock on.
+const SWEEP: Duration = Duration::from_secs(60);
+/// The same, when the system has no watches left.
+const BLIND_SWEEP: Duration = Duration::from_secs(3);
+/// Past this many changed paths, looking at every log is no slower.
+const PATH_LIMIT: usize = 512;
+
+/// What has happened since the last update.
+#[derive(Default)]
+struct Backlog {
+    logs: BTreeSet<PathBuf>,
+    is_sweep_due: bool,
+    have_roots_changed: bool,
+}
+
+struct Watch {
+    changes: Changes,
+    backlog: Arc<Mutex<Backlog>>,
+    sweep: Duration,
+}
+
+impl Watch {
+    fn new(site: &Site) -> Self {
+        let (lookout, backlog) = (Lookout::new(&site.home), Arc::<Mutex<Backlog>>::default());
+        let (sights, notes) = (lookout.clone(), backlog.clone());
+        let mut changes = Changes::new(move |path| {
+            let (sighting, mut notes) = (sights.sight(path), notes.lock().unwrap_or_else(PoisonError::into_inner));
+            match sighting {
+                Some(Sighting::Log) if notes.logs.len() < PATH_LIMIT => drop(notes.logs.insert(path.to_owned())),
+                Some(Sighting::Log) => notes.is_sweep_due = true,
+                Some(Sighting::Root) => notes.have_roots_changed = true,
+                Some(Sighting::Store) | None => {}
+            }
+            sighting.is_some()
+        });
+        let sees_all = lookout.trees().all(|tree| changes.watch_tree(tree)) && lookout.folders().all(|folder| changes.watch(folder));
+        Self { changes, backlog, sweep: if sees_all { SWEEP } else { BLIND_SWEEP } }
+    }
+
+    fn take(&self) -> Backlog {
+        std::mem::take(&mut self.backlog.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+pub async fn follow(feed: Feed, mut wanted: watch::Receiver<Option<u16>>) {
+    loop {
+        let error = match feed.work(|site| Follower::open(&site.home)).await {
+            Ok(follower) => keep_up(&feed, follower, &mut wanted).await,
+            Err(error) => error,
+        };
+        let problem = Some(error.to_string());
+        feed.post(|state| (state.views.usage.problem, state.views.usage.scanning) = (problem, None)).await;
+        tokio::time::sleep(BLIND_SWEEP).await;
+    }
+}
+
+/// Returns only when the history fails.
+async fn keep_up(feed: &Feed, mut follower: Follower, wanted: &mut watch::Receiver<Option<u16>>) -> UsageError {
+    let mut watch = feed.work(Watch::new).await;
+    let mut next_sweep = Instant::now();
+    loop {
+        let backlog = watch.take();
+        if backlog.have_roots_changed {
+            watch = feed.work(Watch::new).await;
+        }
+        let is_sweep = backlog.is_sweep_due || backlog.have_roots_changed || Instant::now() >= next_sweep;
+        let changed = (!is_sweep).then(|| Vec::from_iter(backlog.logs));
+        let (days, reporter, runtime) = (*wanted.borrow_and_update(), feed.clone(), Handle::current());
+        let job = move |site: &Site| {
+            let progress = |progress: Progress| {
+                let scanning = (progress.is_long() && progress.done < progress.total).then_some(progress);
+                if progress.is_long() {
+                    runtime.block_on(reporter.post(move |state| state.views.usage.scanning = scanning));
+                }
+            };
+            let outcome = update(&mut follower, site, changed.as_deref(), days, progress);
+            (follower, outcome)
+        };
+        let outcome;
+        (follower, outcome) = feed.work(job).await;
+        match outcome {
+            Ok((figures, problem)) => publish(feed, figures, is_sweep.then_some(problem)).await,
+            Err(error) => return error,
+        }
+        if is_sweep {
+            next_sweep = Instant::now() + watch.sweep;
+        }
+        tokio::select! {
+            () = watch.changes.next(SETTLE) => {}
+            Ok(()) = wanted.changed() => {}
+            () = sleep_until(next_sweep) => {}
+        }
+    }
+}
+
+/// The figures if they have changed, and the first log that could not be read.
+fn update(
+    follower: &mut Follower,
+    site: &Site,
+    changed: Option<&[PathBuf]>,
+    days: Option<u16>,
+    progress: impl FnMut(Progress),
+) -> Result<(Option<Figures>, Option<String>), UsageError> {
+    let problems = follower.catch_up(changed, &site.config, &site.env, progress)?;
+    let figures = follower.figures(days, &site.config, &site.env, Utc::now())?;
+    Ok((figures, problems.first().map(ToString::to_string)))
+}
+
+/// Only a sweep has seen every log, so only a sweep gives a `verdict` on whether one is unreadable.
+async fn publish(feed: &Feed, figures: Option<Figures>, verdict: Option<Option<String>>) {
+    let Some(figures) = figures else { return };
+    feed.post(|state| {
+        super::take(state, figures);
+        if let Some(problem) = verdict {
+            state.views.usage.problem = problem;
+        }
+    })
+    .await;
+}
