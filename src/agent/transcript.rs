@@ -63,6 +63,10 @@ impl Transcript {
         std::mem::take(&mut self.shown)
     }
 
+    pub fn account(&self) -> &Account {
+        &self.account
+    }
+
     /// Whether letting it go on would only waste time, as when it retries a refused login.
     pub fn is_hopeless(&self) -> bool {
         !self.is_complete && matches!(self.account.interruption, Some(Interruption::Stop { .. }))

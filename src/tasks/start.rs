@@ -18,7 +18,7 @@ use crate::git::{GitError, REPOSITORY_VARIABLES, Repo, fields};
 use crate::model::{Branch, Env, ItemId};
 use crate::worktrees::files::{self, is_there};
 use crate::worktrees::{Origin, Target};
-use crate::{ledger, process};
+use crate::{ledger, process, usage};
 
 const INCLUDE_FILE: &str = ".worktreeinclude";
 
@@ -57,6 +57,7 @@ pub fn start(repo: &Repo, home: &Home, settings: &Tasks, new: &NewTask) -> Resul
     }
     let included = included_files(repo)?;
     repo.add_worktree(&worktree, &branch, &target.tip)?;
+    usage::note(home, |history| history.record_worktree(&worktree, repo.root()));
     Origin::new(target.base, branch.clone()).write(&repo.checkout_at(&worktree)?.git_dir)?;
     let committed = worktree.join(ledger::FILE);
     if is_there(&committed) {

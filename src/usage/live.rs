@@ -43,7 +43,8 @@ impl Lookout {
 
     /// The folders to watch alone: the history's, and where a missing root would appear.
     pub fn folders(&self) -> impl Iterator<Item = &Path> {
-        let missing = self.roots.folders().filter(|root| !root.is_dir()).chain([self.journal.as_path()]);
+        let missing =
+            self.roots.folders().filter(|root| !root.is_dir()).chain([self.journal.as_path()]);
         missing.filter_map(|path| path.ancestors().find(|above| above.is_dir()))
     }
 
@@ -87,18 +88,33 @@ impl Follower {
         match changed {
             None => self.history.refresh(config, env, progress),
             Some([]) => Ok(Vec::new()),
-            Some(paths) => self.history.refresh_only(&Roots::of(&self.history.home), paths, config, env, progress),
+            Some(paths) => self.history.refresh_only(
+                &Roots::of(&self.history.home),
+                paths,
+                config,
+                env,
+                progress,
+            ),
         }
     }
 
     /// The figures, with a review of the last `days` if given. `None` if they are as they were.
-    pub fn figures(&mut self, days: Option<u16>, config: &Config, env: &Env, now: DateTime<Utc>) -> Result<Option<Figures>, UsageError> {
+    pub fn figures(
+        &mut self,
+        days: Option<u16>,
+        config: &Config,
+        env: &Env,
+        now: DateTime<Utc>,
+    ) -> Result<Option<Figures>, UsageError> {
         let state = Some((self.history.revision()?, now.timestamp() / 60, days));
         if self.seen == state {
             return Ok(None);
         }
         let reporter = Reporter::new(&self.history, config, env, now)?;
-        let figures = Figures { glance: reporter.glance()?, review: days.map(|days| reporter.review(days)).transpose()? };
+        let figures = Figures {
+            glance: reporter.glance()?,
+            review: days.map(|days| reporter.review(days)).transpose()?,
+        };
         self.seen = state;
         Ok(Some(figures))
     }

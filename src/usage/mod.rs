@@ -13,11 +13,13 @@ mod price;
 mod record;
 pub mod report;
 mod scan;
+mod tab;
 
 pub use history::History;
-pub use price::{Listing, Prices, Source, import_litellm};
-pub use record::{Job, PlanReading, PlanWindow, Spend};
+pub use price::{Listing, Prices, import_litellm};
+pub use record::{PlanReading, PlanWindow};
 pub use scan::Progress;
+pub use tab::{Tab, catch_up, note};
 
 use crate::config::ConfigError;
 use crate::disk::DiskError;

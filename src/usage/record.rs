@@ -1,5 +1,6 @@
 //! What the rest of kitchen tells the history, because no log says it.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use chrono::{DateTime, TimeDelta, Utc};
@@ -11,31 +12,18 @@ use super::history::stored;
 use super::key::Key;
 use super::logs::{Millis, Thread};
 use super::{History, UsageError};
-use crate::model::{ItemId, RunId, Tokens};
+use crate::model::plan::Tier;
+use crate::model::spend::{self, ModelUse};
+use crate::model::{ItemId, RunId};
 
-/// One call of an agent by the director.
+/// One launch of an agent by the director.
 #[derive(Clone, Copy, Debug)]
-pub struct Job<'a> {
-    /// Claude Code's session id, or Codex's thread id.
-    pub conversation: &'a str,
+pub(super) struct Job<'a> {
     /// The repository's main checkout.
     pub repo: &'a Path,
-    /// Where the agent ran.
-    pub folder: &'a Path,
     pub run: RunId,
     pub item: Option<&'a ItemId>,
-    pub role: &'a str,
-    pub tier: Option<&'a str>,
     pub started: DateTime<Utc>,
-}
-
-/// What an agent's own output says that one call used of one model. It is never a running total.
-#[derive(Clone, Debug)]
-pub struct Spend {
-    pub model: String,
-    pub tokens: Tokens,
-    /// Only if the CLI gave it.
-    pub cost_usd: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -90,30 +78,31 @@ impl PlanReading {
 }
 
 impl History {
-    /// Files a conversation under its run, and counts what `spends` has that its log does not.
+    /// Files a conversation under its run, and counts what `used` has that its log does not.
     ///
-    /// Recording the same call again replaces it.
-    pub fn record_job(&self, job: &Job, spends: &[Spend]) -> Result<(), UsageError> {
-        let Job { conversation, role, tier, .. } = *job;
-        let (repo, folder) = (job.repo.to_string_lossy(), job.folder.to_string_lossy());
+    /// `used` is the whole launch's, so recording it again replaces it.
+    pub(super) fn record_job(
+        &self,
+        conversation: &str,
+        job: &Job,
+        used: &BTreeMap<String, ModelUse>,
+    ) -> Result<(), UsageError> {
+        let repo = job.repo.to_string_lossy();
         let thread = Thread {
             conversation: conversation.to_owned(),
-            folder: folder.to_string(),
+            folder: repo.to_string(),
             ..Thread::default()
         };
         let (item, started, now) =
             (job.item.map(ItemId::as_str), job.started.timestamp_millis(), now());
         self.write(|batch| {
             batch.thread(&thread, Some(&repo))?;
-            if job.folder != job.repo {
-                batch.place(&folder, &repo, item, now)?;
-            }
             batch.run(
-                "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?)
-                 ON CONFLICT DO UPDATE SET tier = excluded.tier, ended = excluded.ended",
-                params![conversation, job.run.0, item, role, tier, started, now],
+                "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?)
+                 ON CONFLICT DO UPDATE SET ended = excluded.ended",
+                params![conversation, repo, job.run.0, item, started, now],
             )?;
-            for Spend { model, tokens, cost_usd } in spends {
+            for (model, ModelUse { tokens, cost_usd }) in used {
                 let key = Key::of([conversation, model]).and(started as u64);
                 batch.run_with(
                     "REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -126,26 +115,36 @@ impl History {
     }
 
     /// Notes that an item was merged, on the tier that it ended on.
-    pub fn record_merge(&self, run: RunId, item: &ItemId, tier: &str) -> Result<(), UsageError> {
-        let values = params![run.0, item.as_str(), tier, now()];
+    pub fn record_merge(&self, run: RunId, item: &ItemId, tier: Tier) -> Result<(), UsageError> {
+        let values = params![run.0, item.as_str(), tier.name(), now()];
         self.write(|batch| batch.run("REPLACE INTO merges VALUES (?, ?, ?, ?)", values))
     }
 
     /// Notes that `folder` is a worktree of `repo`, so that it stays filed there once it is gone.
-    /// Without a `task`, its usage goes by the folder's name.
-    pub fn record_worktree(
-        &self,
-        folder: &Path,
-        repo: &Path,
-        task: Option<&str>,
-    ) -> Result<(), UsageError> {
-        self.write(|batch| {
-            batch.place(&folder.to_string_lossy(), &repo.to_string_lossy(), task, now())
-        })
+    pub fn record_worktree(&self, folder: &Path, repo: &Path) -> Result<(), UsageError> {
+        self.write(|batch| batch.place(&folder.to_string_lossy(), &repo.to_string_lossy(), now()))
     }
 
-    pub fn record_plan_reading(&self, reading: &PlanReading) -> Result<(), UsageError> {
-        self.write(|batch| batch.plan_reading(reading))
+    /// Notes the windows that Claude Code has just reported. Codex's are in its logs.
+    pub fn record_plan(&self, windows: &[spend::PlanWindow]) -> Result<(), UsageError> {
+        let reading = |reported: &spend::PlanWindow| {
+            let window = match reported.name.as_str() {
+                "five_hour" => PlanWindow::FiveHour,
+                "seven_day" => PlanWindow::Weekly,
+                _ => return None,
+            };
+            let (used, resets_at) = (reported.used, Some(reported.resets));
+            Some(PlanReading {
+                agent: "claude".to_owned(),
+                window,
+                used,
+                resets_at,
+                at: Utc::now(),
+            })
+        };
+        self.write(|batch| {
+            windows.iter().filter_map(reading).try_for_each(|reading| batch.plan_reading(&reading))
+        })
     }
 
     /// Notes the tokens, read and written, of one call to a panel expert. They carry no cost.

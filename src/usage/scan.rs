@@ -68,8 +68,7 @@ impl History {
         if unread.is_empty() {
             return Ok(problems);
         }
-        let mut so_far =
-            Progress { done: 0, total: unread.iter().map(size).sum() };
+        let mut so_far = Progress { done: 0, total: unread.iter().map(size).sum() };
         progress(so_far);
         let mut locator = Locator::new(&self.home, config, env);
         let (sender, batches) = mpsc::sync_channel(0);
@@ -132,7 +131,7 @@ impl History {
                     let location = locator.located(&thread.folder);
                     batch.thread(thread, location.map(|location| location.repo.as_str()))?;
                     if let Some(Location { repo, worktree: Some(worktree) }) = location {
-                        batch.place(worktree, repo, None, Utc::now().timestamp_millis())?;
+                        batch.place(worktree, repo, Utc::now().timestamp_millis())?;
                     }
                 }
                 batch.entries(&found.entries)?;

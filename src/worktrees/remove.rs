@@ -17,6 +17,7 @@ use crate::git::Repo;
 use crate::git::layout::state_dir;
 use crate::ledger;
 use crate::process::{self, Mark};
+use crate::usage;
 
 /// Removes a worktree so that `kitchen undo` can bring it back.
 ///
@@ -42,6 +43,7 @@ pub fn remove(
         recheck(approved, &survey)?;
     }
     let removed = save(repo, home, approved, &survey)?;
+    usage::note(home, |history| history.record_worktree(path, repo.root()));
     if !survey.is_missing {
         fs::rename(path, removed.trash()).at("remove", path)?;
     }

@@ -143,9 +143,12 @@ fn inert(words: &str) -> String {
 }
 
 pub fn drivers(drivers: &Drivers) -> String {
-    let facts: Vec<_> = drivers.facts().into_iter().map(|(name, fact)| format!("{name:<11} {fact}")).collect();
-    let tables = drivers.sheets().into_iter().map(|sheet| output::table(&sheet.headings, sheet.rows));
-    let parts = [facts.join("\n")].into_iter().chain(tables).chain([drivers.pricing.notes().join("\n")]);
+    let facts: Vec<_> =
+        drivers.facts().into_iter().map(|(name, fact)| format!("{name:<11} {fact}")).collect();
+    let tables =
+        drivers.sheets().into_iter().map(|sheet| output::table(&sheet.headings, sheet.rows));
+    let parts =
+        [facts.join("\n")].into_iter().chain(tables).chain([drivers.pricing.notes().join("\n")]);
     parts.collect::<Vec<_>>().join("\n\n")
 }
 

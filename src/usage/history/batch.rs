@@ -94,13 +94,9 @@ impl Batch<'_> {
         )
     }
 
-    /// Remembers a worktree. A task's name, once known, is kept.
-    pub fn place(&self, folder: &str, repo: &str, task: Option<&str>, at: Millis) -> Result<()> {
-        self.run(
-            "INSERT INTO places VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-             task = coalesce(excluded.task, task), at = excluded.at",
-            params![folder, repo, task, at],
-        )
+    /// Remembers a worktree.
+    pub fn place(&self, folder: &str, repo: &str, at: Millis) -> Result<()> {
+        self.run("REPLACE INTO places VALUES (?, ?, ?)", params![folder, repo, at])
     }
 
     pub fn entries(&mut self, entries: &[Entry]) -> Result<()> {

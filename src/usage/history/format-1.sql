@@ -66,10 +66,10 @@ CREATE TABLE bills (
 -- Conversations that the director started.
 CREATE TABLE jobs (
     conversation TEXT PRIMARY KEY,
+    -- Planners and reviewers run in folders that git cannot trace to it.
+    repo TEXT NOT NULL,
     run INTEGER NOT NULL,
     item TEXT,
-    role TEXT NOT NULL,
-    tier TEXT,
     started INTEGER NOT NULL,
     ended INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
@@ -103,7 +103,6 @@ CREATE TABLE merges (
 CREATE TABLE places (
     folder TEXT NOT NULL,
     repo TEXT NOT NULL,
-    task TEXT,
     at INTEGER NOT NULL,
     PRIMARY KEY (folder, repo)
 ) STRICT, WITHOUT ROWID;

@@ -8,7 +8,7 @@ mod transfer;
 use rusqlite::{Connection, Row};
 
 pub(super) use batch::Batch;
-pub(super) use read::{Bill, Clear, JobRow, Moment, Place, Quarter, Span, ThreadRow};
+pub(super) use read::{Bill, Clear, JobRow, Moment, Quarter, Span, ThreadRow};
 
 use super::UsageError;
 use super::counts::Counts;

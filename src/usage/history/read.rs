@@ -39,13 +39,7 @@ pub struct ThreadRow {
 pub struct JobRow {
     pub run: u32,
     pub item: Option<String>,
-    pub role: String,
-}
-
-#[derive(Debug)]
-pub struct Place {
     pub repo: String,
-    pub task: Option<String>,
 }
 
 /// What a CLI said that a conversation's use of one model cost.
@@ -96,7 +90,7 @@ impl History {
     }
 
     pub(in crate::usage) fn thread(&self, key: Key) -> Result<ThreadRow> {
-        let sql = "SELECT conversation, subagent, subagent_type, folder, repo, run, item, role
+        let sql = "SELECT conversation, subagent, subagent_type, folder, threads.repo, run, item, jobs.repo
                    FROM threads LEFT JOIN jobs USING (conversation) WHERE id = ?";
         self.db.prepare_cached(sql)?.query_row([key], |row| {
             let thread = Thread {
@@ -106,21 +100,19 @@ impl History {
                 folder: row.get(3)?,
             };
             let job =
-                |run| -> Result<_> { Ok(JobRow { run, item: row.get(6)?, role: row.get(7)? }) };
+                |run| -> Result<_> { Ok(JobRow { run, item: row.get(6)?, repo: row.get(7)? }) };
             let job = row.get::<_, Option<u32>>(5)?.map(job).transpose()?;
             Ok(ThreadRow { thread, repo: row.get(4)?, job })
         })
     }
 
-    /// Worktrees by folder. Where two repositories have used one folder, the latest is first.
-    pub(in crate::usage) fn places(&self) -> Result<HashMap<String, Vec<Place>>> {
-        let sql = "SELECT folder, repo, task FROM places ORDER BY at DESC";
-        let rows: Vec<(String, Place)> = self.all(sql, [], |row| {
-            Ok((row.get(0)?, Place { repo: row.get(1)?, task: row.get(2)? }))
-        })?;
+    /// Each worktree's repository, by folder. Where two have used one folder, the latest is first.
+    pub(in crate::usage) fn places(&self) -> Result<HashMap<String, Vec<String>>> {
+        let sql = "SELECT folder, repo FROM places ORDER BY at DESC";
+        let rows: Vec<(String, String)> = self.all(sql, [], |row| row.try_into())?;
         let mut places = HashMap::<_, Vec<_>>::new();
-        for (folder, place) in rows {
-            places.entry(folder).or_default().push(place);
+        for (folder, repo) in rows {
+            places.entry(folder).or_default().push(repo);
         }
         Ok(places)
     }
@@ -185,6 +177,15 @@ impl History {
             take(Moment { at: row.get(0)?, thread: row.get(1)?, is_typed: row.get(2)? })?;
         }
         Ok(())
+    }
+
+    /// The repository and span of each launch that ended in `span` and left no log to time it by.
+    pub(in crate::usage) fn unlogged_jobs(&self, span: &Span) -> Result<Vec<(String, Span)>> {
+        let sql =
+            "SELECT repo, started, ended FROM jobs WHERE ended >= ? AND ended < ? AND NOT EXISTS
+                   (SELECT * FROM threads JOIN quarters ON thread = id
+                    WHERE conversation = jobs.conversation AND replies > 0)";
+        self.all(sql, [span.start, span.end], |row| Ok((row.get(0)?, row.get(1)?..row.get(2)?)))
     }
 
     /// The models that a CLI has logged a cost for.

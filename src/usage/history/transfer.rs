@@ -35,11 +35,7 @@ const TABLES: [Table; 12] = [
     Table { name: "jobs", order: "started, conversation", newer_if: "excluded.ended > ended" },
     Table { name: "calls", order: "at, id", newer_if: "FALSE" },
     Table { name: "merges", order: "at, run, item", newer_if: "FALSE" },
-    Table {
-        name: "places",
-        order: "folder, repo",
-        newer_if: "task IS NULL AND excluded.task NOT NULL",
-    },
+    Table { name: "places", order: "folder, repo", newer_if: "excluded.at > at" },
     Table { name: "panel_calls", order: "at, id", newer_if: "FALSE" },
     Table { name: "clears", order: "at, id", newer_if: "FALSE" },
     Table { name: "plan_readings", order: "at, agent, span", newer_if: "FALSE" },

@@ -260,7 +260,7 @@ impl Reporter<'_> {
 
 impl History {
     /// The plan's windows before and after a run, where an agent reported them during it.
-    pub fn plan_changes(&self, run: RunId) -> Result<Vec<PlanChange>, UsageError> {
+    fn plan_changes(&self, run: RunId) -> Result<Vec<PlanChange>, UsageError> {
         let Some(span) = self.span_of_run(run.0)? else { return Ok(Vec::new()) };
         let start = DateTime::from_timestamp_millis(span.start).unwrap_or_default();
         let mut changes = Vec::new();

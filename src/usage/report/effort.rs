@@ -67,10 +67,7 @@ impl Clock {
 
 impl Reporter<'_> {
     /// Each client's effort, but for commits, which need git.
-    pub(super) fn efforts(
-        &self,
-        scope: &Scope,
-    ) -> Result<BTreeMap<String, Effort>, UsageError> {
+    pub(super) fn efforts(&self, scope: &Scope) -> Result<BTreeMap<String, Effort>, UsageError> {
         let span = scope.period.span();
         let mut clock = Clock::new(&self.config.usage);
         let mut sums = BTreeMap::<String, (Millis, Millis, u64)>::new();
@@ -88,6 +85,12 @@ impl Reporter<'_> {
             }
             Ok(())
         })?;
+        for (repo, ran) in self.history.unlogged_jobs(&span)? {
+            let client = self.filing.client_of(&repo);
+            if scope.has_client(client) && scope.period.has(self.zone.day(ran.end)) {
+                sums.entry(client.to_owned()).or_default().1 += (ran.end - ran.start).max(0);
+            }
+        }
         let effort = |(client, (person, agent, prompts)): (String, (Millis, Millis, u64))| {
             let (person_seconds, agent_seconds) = (person as u64 / 1000, agent as u64 / 1000);
             (client, Effort { person_seconds, agent_seconds, prompts, ..Effort::default() })

@@ -15,9 +15,17 @@ pub struct Sheet {
 
 impl Sheet {
     /// Each row ends in its tokens and its cost.
-    fn of<const N: usize>(headings: [&'static str; N], rows: impl Iterator<Item = ([String; N], Totals)>) -> Self {
-        let row = |(cells, totals): ([String; N], Totals)| cells.into_iter().chain([text::tokens(totals.tokens.total()), totals.cost()]).collect();
-        Self { headings: headings.into_iter().chain([">tokens", ">cost"]).collect(), rows: rows.map(row).collect() }
+    fn of<const N: usize>(
+        headings: [&'static str; N],
+        rows: impl Iterator<Item = ([String; N], Totals)>,
+    ) -> Self {
+        let row = |(cells, totals): ([String; N], Totals)| {
+            cells.into_iter().chain([text::tokens(totals.tokens.total()), totals.cost()]).collect()
+        };
+        Self {
+            headings: headings.into_iter().chain([">tokens", ">cost"]).collect(),
+            rows: rows.map(row).collect(),
+        }
     }
 }
 
@@ -69,20 +77,40 @@ impl Drivers {
     /// The lists that have anything in them.
     pub fn sheets(&self) -> Vec<Sheet> {
         let conversations = self.conversations.iter().map(|found| {
-            let place = found.task.as_ref().map_or(name_of(&found.repo).to_owned(), |task| task_name(&found.repo, task));
-            ([found.session.chars().take(13).collect(), place, text::tokens(found.largest_prompt_tokens)], found.totals)
+            let place = found
+                .task
+                .as_ref()
+                .map_or(name_of(&found.repo).to_owned(), |task| task_name(&found.repo, task));
+            (
+                [
+                    found.session.chars().take(13).collect(),
+                    place,
+                    text::tokens(found.largest_prompt_tokens),
+                ],
+                found.totals,
+            )
         });
-        let subagents = self.subagents.iter().map(|found| ([found.agent.clone(), found.model.clone(), found.count.to_string()], found.totals));
+        let subagents = self.subagents.iter().map(|found| {
+            ([found.agent.clone(), found.model.clone(), found.count.to_string()], found.totals)
+        });
         let merged = self.merged.iter().map(|found| {
             let each = found.cost_per_item_usd.map_or("unpriced".to_owned(), text::dollars);
             ([found.tier.clone(), found.items.to_string(), each], found.totals)
         });
         let runs = self.runs.iter().map(|run| {
-            let plan = run.plan.iter().map(ToString::to_string).reduce(|all, next| format!("{all}, {next}"));
+            let plan = run
+                .plan
+                .iter()
+                .map(ToString::to_string)
+                .reduce(|all, next| format!("{all}, {next}"));
             ([run.run.to_string(), plan.unwrap_or_else(|| "not reported".to_owned())], run.totals)
         });
         let clears = self.clears.iter().map(|clear| {
-            vec![clear.task.clone(), clear.at.format("%Y-%m-%d %H:%M").to_string(), text::tokens(clear.tokens)]
+            vec![
+                clear.task.clone(),
+                clear.at.format("%Y-%m-%d %H:%M").to_string(),
+                text::tokens(clear.tokens),
+            ]
         });
         let sheets = [
             Sheet::of(["conversation", "where", ">largest prompt"], conversations),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::config::{Config, document};
-use crate::usage::history::{JobRow, Place, ThreadRow};
+use crate::usage::history::{JobRow, ThreadRow};
 use crate::usage::key::Key;
 use crate::usage::logs::Thread;
 use crate::usage::{History, UsageError};
@@ -32,14 +32,13 @@ pub struct Filed {
 struct Worktree<'a> {
     top: &'a str,
     repo: &'a str,
-    task: &'a str,
 }
 
 pub struct Filing<'a> {
     history: &'a History,
     /// `[[repos]]` as paths and clients.
     repos: Vec<(PathBuf, String)>,
-    places: HashMap<String, Vec<Place>>,
+    places: HashMap<String, Vec<String>>,
     threads: RefCell<HashMap<Key, Rc<Filed>>>,
 }
 
@@ -106,9 +105,11 @@ impl<'a> Filing<'a> {
 
     fn file(&self, ThreadRow { thread, repo, job }: ThreadRow) -> Filed {
         let worktree = self.worktree_around(&thread.folder, repo.as_deref());
-        let repo = worktree.map_or_else(|| self.repo_around(&thread.folder, repo), |found| found.repo.to_owned());
-        // An item's checks and reviews run in scratch checkouts, which are no tasks of their own.
-        let task = job.as_ref().map_or(worktree.map(|found| found.task.to_owned()), |job| job.item.clone());
+        let (repo, task) = match (&job, worktree) {
+            (Some(job), _) => (job.repo.clone(), job.item.clone()),
+            (None, Some(found)) => (found.repo.to_owned(), Some(name_of(found.top).to_owned())),
+            (None, None) => (self.repo_around(&thread.folder, repo), None),
+        };
         let worktree = worktree.map(|found| found.top.to_owned());
         Filed { client: self.client_of(&repo).to_owned(), thread, job, repo, task, worktree }
     }
@@ -117,15 +118,17 @@ impl<'a> Filing<'a> {
     fn worktree_around<'s>(&'s self, folder: &'s str, repo: Option<&str>) -> Option<Worktree<'s>> {
         let remembered = Path::new(folder).ancestors().filter_map(Path::to_str).find_map(|top| {
             // A submodule inside the worktree goes with it.
-            let is_its = |place: &&Place| repo.is_none_or(|repo| repo == place.repo || Path::new(repo).starts_with(top));
-            let place = self.places.get(top)?.iter().find(is_its)?;
-            Some(Worktree { top, repo: &place.repo, task: place.task.as_deref().unwrap_or(name_of(top)) })
+            let is_its = |owner: &&String| {
+                repo.is_none_or(|repo| repo == *owner || Path::new(repo).starts_with(top))
+            };
+            Some(Worktree { top, repo: self.places.get(top)?.iter().find(is_its)? })
         });
         remembered.or_else(|| {
-            let (root, rest) = WORKTREE_FOLDERS.iter().find_map(|usual| folder.split_once(usual))?;
+            let (root, rest) =
+                WORKTREE_FOLDERS.iter().find_map(|usual| folder.split_once(usual))?;
             let task = rest.split('/').next()?;
             let top = &folder[..folder.len() - rest.len() + task.len()];
-            repo.is_none().then_some(Worktree { top, repo: root, task })
+            repo.is_none().then_some(Worktree { top, repo: root })
         })
     }
 

@@ -22,16 +22,10 @@ pub struct Glance {
     pub agent_seconds: u64,
     pub burn: Burn,
     pub plan: Vec<PlanReading>,
-    conversations: HashMap<String, Totals>,
     worktrees: HashMap<PathBuf, Totals>,
 }
 
 impl Glance {
-    /// What these conversations have used lately, if anything.
-    pub fn of_conversations(&self, ids: &[String]) -> Option<Totals> {
-        ids.iter().filter_map(|id| self.conversations.get(id)).copied().reduce(Totals::plus)
-    }
-
     /// What has been used lately in a linked worktree, if anything.
     pub fn of_worktree(&self, folder: &Path) -> Option<Totals> {
         self.worktrees.get(folder).copied()
@@ -67,7 +61,6 @@ impl Reporter<'_> {
             }
         }
         let efforts = self.efforts(&self.last_days(1))?;
-        let conversations = group(&slices, |slice| Some(&slice.filed.thread.conversation)).into_iter();
         let worktrees = group(&slices, |slice| slice.filed.worktree.as_ref()).into_iter();
         Ok(Glance {
             today: Totals::of(todays()),
@@ -76,8 +69,9 @@ impl Reporter<'_> {
             agent_seconds: efforts.values().map(|effort| effort.agent_seconds).sum(),
             burn: self.burn(&slices)?,
             plan: self.plan()?,
-            conversations: conversations.map(|(id, slices)| (id.clone(), Totals::of(slices))).collect(),
-            worktrees: worktrees.map(|(folder, slices)| (folder.into(), Totals::of(slices))).collect(),
+            worktrees: worktrees
+                .map(|(folder, slices)| (folder.into(), Totals::of(slices)))
+                .collect(),
         })
     }
 
@@ -87,7 +81,9 @@ impl Reporter<'_> {
         let mut by_day = group(&slices, |slice| Some(slice.day));
         let each_day = scope.period.since.iter().flat_map(NaiveDate::iter_days).take(days.into());
         Ok(Review {
-            days: each_day.map(|day| (day, Totals::of(by_day.remove(&day).unwrap_or_default()))).collect(),
+            days: each_day
+                .map(|day| (day, Totals::of(by_day.remove(&day).unwrap_or_default())))
+                .collect(),
             models: self.rows(&slices, By::Model)?,
             clients: self.client_rows(&slices, self.efforts(&scope)?)?,
             drivers: self.drivers_of(&scope, &slices)?,

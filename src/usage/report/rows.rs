@@ -75,14 +75,23 @@ impl Reporter<'_> {
         Ok(Report { by, rows, totals: Totals::of(&slices), pricing: self.pricing(&slices) })
     }
 
-    pub(super) fn client_rows(&self, slices: &[Slice], mut efforts: BTreeMap<String, Effort>) -> Result<Vec<Row>, UsageError> {
+    pub(super) fn client_rows(
+        &self,
+        slices: &[Slice],
+        mut efforts: BTreeMap<String, Effort>,
+    ) -> Result<Vec<Row>, UsageError> {
         let mut rows = self.rows(slices, By::Client)?;
         for row in &mut rows {
             row.effort = Some(efforts.remove(&row.key).unwrap_or_default());
         }
         // A client may have had your time or the panel's tokens, and no agent's reply.
         let rest = efforts.into_iter().filter(|(_, effort)| !effort.is_nothing());
-        rows.extend(rest.map(|(key, effort)| Row { key, totals: Totals::of([]), effort: Some(effort), repo: None }));
+        rows.extend(rest.map(|(key, effort)| Row {
+            key,
+            totals: Totals::of([]),
+            effort: Some(effort),
+            repo: None,
+        }));
         Ok(rows)
     }
 
@@ -141,4 +150,3 @@ impl Reporter<'_> {
         Ok(blocks)
     }
 }
-

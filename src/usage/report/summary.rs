@@ -20,8 +20,10 @@ impl Reporter<'_> {
     ) -> Result<Vec<PathBuf>, UsageError> {
         let home = &self.history.home;
         let configured = self.config.usage.summary_dir.as_ref().map(|folder| home.expand(folder));
-        let folder =
-            folder.map(Path::to_owned).or(configured).unwrap_or_else(|| home.data_dir().join("summaries"));
+        let folder = folder
+            .map(Path::to_owned)
+            .or(configured)
+            .unwrap_or_else(|| home.data_dir().join("summaries"));
         let folder = folder.join(month.to_string());
         self.confirm_private(&folder)?;
 

@@ -37,15 +37,6 @@ impl Totals {
         totals
     }
 
-    #[must_use]
-    pub fn plus(mut self, other: Self) -> Self {
-        self.tokens += other.tokens;
-        self.replies += other.replies;
-        self.unpriced_tokens += other.unpriced_tokens;
-        let usd = self.cost_usd.unwrap_or(0.0) + other.cost_usd.unwrap_or(0.0);
-        Self { cost_usd: (usd > 0.0 || self.unpriced_tokens == 0).then_some(usd), ..self }
-    }
-
     /// The cost for people to read: `$1.20`, `$1.20+` when some tokens have no price, or `unpriced`.
     pub fn cost(&self) -> String {
         match self.cost_usd {

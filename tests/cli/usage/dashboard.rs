@@ -23,7 +23,9 @@ fn replies_reach_the_strip_and_the_view_as_they_are_logged() {
     terminal.shows("$4.50");
 
     terminal.press(":Usage\r");
-    terminal.until("the client's bar", |screen| screen.contains("Cost by client") && screen.contains("Acme"));
+    terminal.until("the client's bar", |screen| {
+        screen.contains("Cost by client") && screen.contains("Acme")
+    });
     chat.reply(&Utc::now().to_rfc3339(), 99_800);
     terminal.shows("$6.00 for");
 }

@@ -8,3 +8,5 @@ mod filing;
 mod logs;
 mod output;
 mod prices;
+mod real_agent;
+mod runs;

@@ -13,7 +13,7 @@ use crate::director::Event;
 use crate::disk::{self, At};
 use crate::process::Mark;
 use crate::server::panes::Program;
-use crate::usage::Prices;
+use crate::usage::{self, Prices, Tab};
 
 /// How a launch ended.
 pub(super) enum Launched {
@@ -56,6 +56,7 @@ impl Shift<'_> {
         &self,
         Briefing { agent, duty, prompt, round, folder }: Briefing,
     ) -> Result<Launched, WorkError> {
+        usage::catch_up(&self.hub.home, &self.tools.env);
         self.carry_on()?;
         let (desk, item) = (self.desk()?, self.job.item_id());
         let world = self.hub.runs.floor().world();
@@ -67,6 +68,7 @@ impl Shift<'_> {
         let limit = self.run.brief.settings.agent_timeout;
 
         self.record(Event::Launched { item: item.cloned(), role: agent.role })?;
+        let mut tab = Tab::open(&self.hub.home, self.tools.repo.root(), self.run.id, item);
         let (exit, mut account) = match launch.stdin {
             None => (self.in_pane(program, limit)?, agent.account_of_command(&assignment)),
             Some(prompt) => {
@@ -79,9 +81,12 @@ impl Shift<'_> {
                     pane,
                     stop: self.stop.child_token(),
                 };
-                Handle::current().block_on(stream.follow(Transcript::new(agent, folder)))?
+                let hear =
+                    |so_far: &Account| tab.hear(so_far.conversation.as_deref(), &so_far.windows);
+                Handle::current().block_on(stream.follow(Transcript::new(agent, folder), hear))?
             }
         };
+        tab.close(&account.models);
         self.price(&mut account);
         let (models, windows) = (account.models.clone(), account.windows.clone());
         self.record(Event::Spent { item: item.cloned(), models, windows })?;

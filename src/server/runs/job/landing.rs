@@ -12,6 +12,7 @@ use crate::merge::pull_request::{self, Opened, Watcher};
 use crate::merge::{self, MergeError, Order, Route, Setback};
 use crate::model::Sha;
 use crate::model::report::PullRequest;
+use crate::usage;
 use crate::worktrees::{self, WorktreeError};
 
 impl Shift<'_> {
@@ -26,6 +27,11 @@ impl Shift<'_> {
             }),
             _ => Err(WorkError::CannotStart(format!("{} is not approved", item.spec.id)).into()),
         };
+        if let Ok(Outcome::Landed(_)) = outcome {
+            usage::note(&self.hub.home, |history| {
+                history.record_merge(self.run.id, &item.spec.id, item.tier)
+            });
+        }
         match outcome {
             Ok(outcome) => Ok(outcome),
             Err(MergeError::Setback(setback)) => Ok(Outcome::NotLanded(setback)),

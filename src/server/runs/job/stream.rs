@@ -36,13 +36,19 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub async fn follow(self, mut transcript: Transcript) -> Result<(Exit, Account), WorkError> {
+    /// `hear` gets the account so far after each line.
+    pub async fn follow(
+        self,
+        mut transcript: Transcript,
+        mut hear: impl FnMut(&Account),
+    ) -> Result<(Exit, Account), WorkError> {
         let mut child = self.spawn()?;
         let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
         let mut complaints = String::new();
         let ending = {
             let events = each_line(stdout, |line| {
                 self.pane.print(&transcript.read(line));
+                hear(transcript.account());
                 if transcript.is_hopeless() {
                     self.stop.cancel();
                 }
