@@ -1,0 +1,207 @@
+#!/usr/bin/env python3
+"""`kitchen usage` beside ccusage, on 100 MB and 1 GB of Claude Code transcripts.
+
+    benches/usage.py --kitchen target/release/kitchen --ccusage CCUSAGE [TREE...]
+
+A TREE is a folder with `projects/` and an `expected.json` of its true totals. Without one, two
+are made up from a seed. Each program gets an empty environment and a home of its own, and every
+run of kitchen must give the true totals.
+"""
+
+import argparse
+import fcntl
+import json
+import os
+import pty
+import random
+import re
+import select
+import statistics
+import struct
+import subprocess
+import tempfile
+import termios
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+KINDS = {
+    "input_tokens": "input_tokens",
+    "output_tokens": "output_tokens",
+    "cache_creation_tokens": "cache_creation_input_tokens",
+    "cache_read_tokens": "cache_read_input_tokens",
+}
+MODELS = ["claude-opus-5", "claude-sonnet-4-6", "claude-haiku-5-5"]
+SOURCE = '    let row = rows.get("total").ok_or(Missing)?; // → "usage": {}\n' * 4000
+ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+def record(session: str, at: float, kind: str, message: object, **more: object) -> bytes:
+    line = {
+        "cwd": f"/home/dev/app-{session[-1]}",
+        "sessionId": session,
+        "type": kind,
+        "message": message,
+        "uuid": f"{session}-{at}",
+        "timestamp": datetime.fromtimestamp(at, UTC).strftime("%FT%T.000Z"),
+        **more,
+    }
+    return json.dumps(line, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
+
+
+def reply(session: str, at: float, model: str, usage: dict[str, int]) -> Iterator[bytes]:
+    """A reply's two lines, of which only the second has its final count."""
+    name = f"{session}-{at}"
+    for counts in ({**usage, "output_tokens": 1}, usage):
+        content = [{"type": "text", "text": SOURCE[:400]}]
+        message = {"id": name, "model": model, "content": content, "usage": counts}
+        yield record(session, at, "assistant", message, requestId=f"req-{name}")
+
+
+def conversation(session: str, rng: random.Random, totals: Counter[str]) -> Iterator[bytes]:
+    at, model, context = 1_788_000_000 + rng.randrange(90 * 86_400), rng.choice(MODELS), 15_000
+    for step in range(1 + int(rng.expovariate(1 / 45))):
+        at += rng.randint(2, 40)
+        if step % 8 == 0:
+            yield record(session, at - 1, "user", {"role": "user", "content": "Carry on."})
+        counts = [rng.randint(1, 9), rng.randint(20, 900), rng.randint(200, 3000), context]
+        context = (context + counts[2]) % 190_000
+        totals.update(dict(zip(KINDS, counts, strict=True)), replies=1)
+        yield from reply(session, at, model, dict(zip(KINDS.values(), counts, strict=True)))
+        output = SOURCE[: int(rng.lognormvariate(7.5, 1.2))]
+        result = {"role": "user", "content": [{"type": "tool_result", "content": output}]}
+        yield record(session, at + 1, "user", result, toolUseResult={"stdout": output})
+
+
+def make_tree(tree: Path, size: int) -> Path:
+    """Conversations up to `size` bytes. One in ten starts with a copy of the one before."""
+    rng, totals, log = random.Random(1), Counter[str](), b""
+    while size > 0:
+        session = f"{rng.getrandbits(128):032x}"
+        log = (log if rng.random() < 0.1 else b"") + b"".join(conversation(session, rng, totals))
+        path = tree / "projects" / f"-home-dev-app-{session[-1]}" / f"{session}.jsonl"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        size -= path.write_bytes(log)
+    (tree / "expected.json").write_text(json.dumps(totals))
+    return tree
+
+
+@dataclass
+class Sample:
+    wall: float
+    cpu: float
+    megabytes: float
+
+
+def home_with(tree: Path, home: Path) -> dict[str, str]:
+    home.mkdir()
+    (home / ".claude").symlink_to(tree)
+    return {"HOME": str(home), "PATH": os.environ["PATH"], "TZ": "UTC", "TERM": "xterm"}
+
+
+def measure(argv: list[str], env: dict[str, str], expected: dict[str, object]) -> Sample:
+    with tempfile.TemporaryFile() as output:
+        started = time.perf_counter()
+        child = subprocess.Popen(argv, env=env, cwd=env["HOME"], stdout=output)
+        _, status, used = os.wait4(child.pid, 0)
+        wall = time.perf_counter() - started
+        child.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        totals = json.load(output)["totals"] if status == 0 else {}
+    if status != 0 or any(totals[key] != value for key, value in expected.items()):
+        raise SystemExit(f"{argv[0]} gave {totals}, not {expected}")
+    unit = 1 if os.uname().sysname == "Darwin" else 1024
+    return Sample(wall, used.ru_utime + used.ru_stime, used.ru_maxrss * unit / 1e6)
+
+
+def await_text(terminal: int, text: bytes) -> None:
+    seen = b""
+    while text not in ESCAPES.sub(b"", seen):
+        if not select.select([terminal], [], [], 30)[0]:
+            raise SystemExit(f"the dashboard never showed {text!r}")
+        seen += os.read(terminal, 65536)
+
+
+def dashboard_delays(kitchen: str, env: dict[str, str]) -> list[float]:
+    """Seconds from appending a reply to the change of today's cost on the screen."""
+    # Claude Code's other folder, so that the tree itself stays as it is.
+    log = Path(env["HOME"], ".config/claude/projects/p/live.jsonl")
+    log.parent.mkdir(parents=True)
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 40, 140, 0, 0))
+    child = subprocess.Popen(
+        [kitchen], env=env, cwd=env["HOME"], stdin=theirs, stdout=theirs, start_new_session=True
+    )
+    delays = []
+    try:
+        await_text(ours, b"$0.00")
+        for number in range(1, 6):
+            time.sleep(1)
+            # $111 each, so that all three digits are drawn again.
+            usage = {"input_tokens": 0, "output_tokens": 4_440_000}
+            started = time.perf_counter()
+            with log.open("ab") as file:
+                file.writelines(reply("live", time.time(), MODELS[0], usage))
+            await_text(ours, str(111 * number).encode())
+            delays.append(time.perf_counter() - started)
+    finally:
+        child.kill()
+        child.wait()
+        subprocess.run([kitchen, "server", "stop"], env=env, capture_output=True, check=False)
+    return delays
+
+
+def median(samples: list[Sample]) -> Sample:
+    wall, cpu = (statistics.median(getattr(s, part) for s in samples) for part in ("wall", "cpu"))
+    return Sample(wall, cpu, max(sample.megabytes for sample in samples))
+
+
+def compare(tree: Path, kitchen: str, ccusage: str, rounds: int, scratch: Path) -> Sample:
+    """Prints one tree's figures, and returns the first scan's times for each GB."""
+    truth = json.loads((tree / "expected.json").read_text())
+    expected = {key: truth[key] for key in [*KINDS, "replies"]}
+    size = sum(log.stat().st_size for log in tree.glob("projects/**/*.jsonl"))
+    peer = home_with(tree, scratch / "ccusage")
+    samples: dict[str, list[Sample]] = {"ccusage": [], "first scan": [], "repeat": []}
+    for number in range(rounds):
+        daily = [ccusage, "claude", "daily", "--offline", "--json"]
+        samples["ccusage"].append(measure(daily, peer, {"outputTokens": truth["output_tokens"]}))
+        env = home_with(tree, scratch / str(number))
+        for name in ("first scan", "repeat"):
+            samples[name].append(measure([kitchen, "usage", "--json"], env, expected))
+    print(f"\n{size / 1e6:.0f} MB, {truth['replies']} replies, medians of {rounds}")
+    base = median(samples["ccusage"])
+    for name, found in samples.items():
+        it = median(found)
+        print(
+            f"  {name:<10}  wall {it.wall:6.3f} s ({it.wall / base.wall:.3f})"
+            f"  CPU {it.cpu:6.3f} s ({it.cpu / base.cpu:.3f})  peak {it.megabytes:4.0f} MB"
+        )
+    delays = dashboard_delays(kitchen, env)
+    print(f"  a new reply on the dashboard: slowest of {len(delays)}, {max(delays):.2f} s")
+    first = median(samples["first scan"])
+    return Sample(first.wall * 1e9 / size, first.cpu * 1e9 / size, first.megabytes)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kitchen", type=os.path.abspath, required=True)
+    parser.add_argument("--ccusage", type=os.path.abspath, required=True)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("trees", type=Path, nargs="*", metavar="TREE")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as made:
+        sizes = [100_000_000, 1_000_000_000]
+        for tree in args.trees or [make_tree(Path(made, str(size)), size) for size in sizes]:
+            with tempfile.TemporaryDirectory() as scratch:
+                rate = compare(
+                    tree.resolve(), args.kitchen, args.ccusage, args.rounds, Path(scratch)
+                )
+            print(f"  first scan for each GB: wall {rate.wall:.2f} s, CPU {rate.cpu:.2f} s")
+
+
+if __name__ == "__main__":
+    main()
