@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::effect::Effect;
 use super::layers::{self, Filter, FilterPrompt};
-use super::{State, VIEWS, cards, home, notice, panel, repos, run, settings};
+use super::{State, VIEWS, cards, home, notice, panel, repos, run, settings, usage};
 
 macro_rules! actions {
     ($($section:ident($action:ty) => $perform:expr,)*) => {
@@ -38,6 +38,7 @@ actions! {
     Card(cards::Action) => left_to_its_layer,
     Home(home::Action) => home::act,
     Run(run::Action) => run::act,
+    Usage(usage::Action) => usage::act,
     Panel(panel::Action) => panel::act,
 }
 

@@ -53,6 +53,7 @@ pub mod terminal;
 #[cfg(test)]
 mod tests;
 mod update;
+mod usage;
 mod view;
 mod widgets;
 
@@ -68,5 +69,6 @@ use view::View;
 const VIEWS: &[&dyn View] = &[
     &home::HomeView,
     &run::RunView,
+    &usage::UsageView,
     &panel::PanelView,
 ];

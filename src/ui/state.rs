@@ -12,7 +12,7 @@ use super::keys::Keymap;
 use super::layers::{Filter, Kind, Layer};
 use super::link::Link;
 use super::look::{Look, Theme};
-use super::{VIEWS, View, cards, home, notice, panel, repos, run, summons};
+use super::{VIEWS, View, cards, home, notice, panel, repos, run, summons, usage};
 use crate::config::{Config, Home};
 use crate::git::{GitError, Repo};
 use crate::model::card::Card;
@@ -61,6 +61,7 @@ pub struct Server {
 pub struct Views {
     pub home: home::Home,
     pub run: run::Runs,
+    pub usage: usage::Usage,
     pub panel: panel::Panel,
 }
 

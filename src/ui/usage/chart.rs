@@ -45,7 +45,8 @@ impl Measure {
 pub fn draw(canvas: &mut Canvas, area: Rect, days: &[(NaiveDate, Totals)], measure: Measure) {
     let (theme, columns) = (canvas.theme, usize::from(area.width.saturating_sub(4)).max(1));
     let stride = days.len().div_ceil(columns).max(1);
-    let sum = |days: &[(NaiveDate, Totals)]| days.iter().map(|(_, totals)| measure.of(totals)).sum();
+    let sum =
+        |days: &[(NaiveDate, Totals)]| days.iter().map(|(_, totals)| measure.of(totals)).sum();
     let values: Vec<f64> = days.rchunks(stride).rev().map(sum).collect();
     let most = values.iter().copied().fold(0.0, f64::max);
     let unit = if stride == 1 { "day".to_owned() } else { format!("{stride} days") };
@@ -56,16 +57,29 @@ pub fn draw(canvas: &mut Canvas, area: Rect, days: &[(NaiveDate, Totals)], measu
 
     let pitch = columns / values.len().max(1);
     let thickness = if pitch > 1 { pitch - 1 } else { 1 };
-    let mut rows = Rect { width: inside.width.min((pitch * (values.len().max(1) - 1) + thickness) as u16), ..inside }.rows().rev();
+    let mut rows = Rect {
+        width: inside.width.min((pitch * (values.len().max(1) - 1) + thickness) as u16),
+        ..inside
+    }
+    .rows()
+    .rev();
     if let (Some(axis), Some((first, _))) = (rows.next(), days.first()) {
-        canvas.ends(axis, Span::styled(first.format("%b %-d").to_string(), theme.muted), Span::styled("today", theme.muted));
+        canvas.ends(
+            axis,
+            Span::styled(first.format("%b %-d").to_string(), theme.muted),
+            Span::styled("today", theme.muted),
+        );
     }
     let full = f64::from(inside.height.saturating_sub(1)) * 8.0;
     for (level, row) in rows.enumerate() {
         let cell = |value: &f64| {
             // Rounded up, so that only a day with nothing has no bar.
             let eighths = ((value / most * full).ceil() as usize).saturating_sub(level * 8).min(8);
-            let (mark, style) = if eighths == 0 && level == 0 { ("·", theme.faint) } else { (EIGHTHS[eighths], theme.info) };
+            let (mark, style) = if eighths == 0 && level == 0 {
+                ("·", theme.faint)
+            } else {
+                (EIGHTHS[eighths], theme.info)
+            };
             [Span::raw(" ".repeat(pitch - thickness)), Span::styled(mark.repeat(thickness), style)]
         };
         canvas.line(row, values.iter().flat_map(cell).skip(1).collect::<Line>());

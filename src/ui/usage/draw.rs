@@ -27,18 +27,23 @@ pub fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
     let shares = longest.min((area.height / 3).into()) as u16;
     let heights = [Length((area.height / 3).clamp(8, 18)), Length(shares), Fill(1)];
     let [top, middle, bottom] = Layout::vertical(heights).areas(area);
-    let [days, now] = Layout::horizontal([Fill(1), Length((area.width * 9 / 16).min(62))]).areas(top);
+    let [days, now] =
+        Layout::horizontal([Fill(1), Length((area.width * 9 / 16).min(62))]).areas(top);
     let [models, clients] = Layout::horizontal([Fill(1), Fill(1)]).areas(middle);
 
     chart::draw(canvas, days, &review.days, measure);
-    let fact = |(name, fact)| Line::from(vec![Span::styled(format!("{name:<11}"), theme.muted), Span::raw(fact)]);
+    let fact = |(name, fact)| {
+        Line::from(vec![Span::styled(format!("{name:<11}"), theme.muted), Span::raw(fact)])
+    };
     let mut facts: Vec<Line> = review.drivers.facts().into_iter().map(fact).collect();
     let inside = Panel::new("Bill").corner("API-equivalent").draw(canvas, now);
     let overflow = facts.split_off(facts.len().min(inside.height.into()));
     canvas.lines(inside, facts);
     draw_shares(state, canvas, models, "model", &review.models, measure);
     draw_shares(state, canvas, clients, "client", &review.clients, measure);
-    let inside = Panel::new("What drives it").corner(usage.scanning.map(super::scanning).unwrap_or_default()).draw(canvas, bottom);
+    let inside = Panel::new("What drives it")
+        .corner(usage.scanning.map(super::scanning).unwrap_or_default())
+        .draw(canvas, bottom);
     usage.scroll.draw(canvas, inside, &details(state, review, overflow, inside.width));
 }
 
@@ -49,7 +54,8 @@ fn empty(state: &State) -> Empty {
         (None, Some(problem), _) => Empty::new("Usage cannot be read").detail(problem),
         (None, None, None) => Empty::new("Reading the agents' logs"),
         (None, None, Some(_)) => {
-            let (claude, codex) = (home.abbreviate(home.claude_dir()), home.abbreviate(home.codex_dir()));
+            let (claude, codex) =
+                (home.abbreviate(home.claude_dir()), home.abbreviate(home.codex_dir()));
             Empty::new(format!("No usage in the last {} days", PERIODS[usage.period]))
                 .detail(format!("Whatever Claude Code logs in {claude}, or Codex in {codex}, shows here at once."))
                 .offer(Action::Longer, "look further back")
@@ -59,7 +65,14 @@ fn empty(state: &State) -> Empty {
 }
 
 /// A bar for each row, as long as its share of the largest.
-fn draw_shares(state: &State, canvas: &mut Canvas, area: Rect, by: &str, rows: &[Row], measure: Measure) {
+fn draw_shares(
+    state: &State,
+    canvas: &mut Canvas,
+    area: Rect,
+    by: &str,
+    rows: &[Row],
+    measure: Measure,
+) {
     let theme = canvas.theme;
     let mut rows: Vec<&Row> = rows.iter().filter(|row| state.filter.admits(&[&row.key])).collect();
     rows.sort_by(|a, b| measure.of(&b.totals).total_cmp(&measure.of(&a.totals)));
@@ -81,7 +94,12 @@ fn draw_shares(state: &State, canvas: &mut Canvas, area: Rect, by: &str, rows: &
         }
         cells
     };
-    let mut columns = vec![Column::fill(""), Column::left(""), Column::right("cost"), Column::right("tokens").optional()];
+    let mut columns = vec![
+        Column::fill(""),
+        Column::left(""),
+        Column::right("cost"),
+        Column::right("tokens").optional(),
+    ];
     if rows.iter().any(|row| row.effort.is_some()) {
         columns.splice(2..2, [Column::right("you").optional(), Column::right("agents").optional()]);
     }
@@ -89,12 +107,24 @@ fn draw_shares(state: &State, canvas: &mut Canvas, area: Rect, by: &str, rows: &
 }
 
 /// The facts that found no room above, each list of drivers, and what to know about the costs.
-fn details(state: &State, review: &Review, facts: Vec<Line<'static>>, width: u16) -> Vec<Line<'static>> {
+fn details(
+    state: &State,
+    review: &Review,
+    facts: Vec<Line<'static>>,
+    width: u16,
+) -> Vec<Line<'static>> {
     let theme = state.theme();
-    let problem = state.views.usage.problem.iter().flat_map(|problem| wrap(Line::styled(problem, theme.warn), width));
+    let problem = state
+        .views
+        .usage
+        .problem
+        .iter()
+        .flat_map(|problem| wrap(Line::styled(problem, theme.warn), width));
     let mut parts = vec![problem.chain(facts).collect::<Vec<_>>()];
     for mut sheet in review.drivers.sheets() {
-        sheet.rows.retain(|row| state.filter.admits(&row.iter().map(String::as_str).collect::<Vec<_>>()));
+        sheet
+            .rows
+            .retain(|row| state.filter.admits(&row.iter().map(String::as_str).collect::<Vec<_>>()));
         parts.push(lines_of(&sheet, theme));
     }
     let notes = review.drivers.pricing.notes().into_iter();
@@ -104,8 +134,11 @@ fn details(state: &State, review: &Review, facts: Vec<Line<'static>>, width: u16
 }
 
 fn lines_of(Sheet { headings, rows }: &Sheet, theme: &Theme) -> Vec<Line<'static>> {
-    let names: Vec<String> = headings.iter().map(|name| name.trim_start_matches('>').to_owned()).collect();
-    let widest = |column: usize| rows.iter().chain([&names]).map(|row| row[column].width()).max().unwrap_or(0);
+    let names: Vec<String> =
+        headings.iter().map(|name| name.trim_start_matches('>').to_owned()).collect();
+    let widest = |column: usize| {
+        rows.iter().chain([&names]).map(|row| row[column].width()).max().unwrap_or(0)
+    };
     let widths: Vec<usize> = (0..headings.len()).map(widest).collect();
     let line = |row: &Vec<String>| {
         let cells = row.iter().zip(&widths).zip(headings).map(|((cell, width), heading)| {

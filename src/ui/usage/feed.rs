@@ -43,16 +43,20 @@ impl Watch {
         let (lookout, backlog) = (Lookout::new(&site.home), Arc::<Mutex<Backlog>>::default());
         let (sights, notes) = (lookout.clone(), backlog.clone());
         let mut changes = Changes::new(move |path| {
-            let (sighting, mut notes) = (sights.sight(path), notes.lock().unwrap_or_else(PoisonError::into_inner));
+            let (sighting, mut notes) =
+                (sights.sight(path), notes.lock().unwrap_or_else(PoisonError::into_inner));
             match sighting {
-                Some(Sighting::Log) if notes.logs.len() < PATH_LIMIT => drop(notes.logs.insert(path.to_owned())),
+                Some(Sighting::Log) if notes.logs.len() < PATH_LIMIT => {
+                    drop(notes.logs.insert(path.to_owned()))
+                }
                 Some(Sighting::Log) => notes.is_sweep_due = true,
                 Some(Sighting::Root) => notes.have_roots_changed = true,
                 Some(Sighting::Store) | None => {}
             }
             sighting.is_some()
         });
-        let sees_all = lookout.trees().all(|tree| changes.watch_tree(tree)) && lookout.folders().all(|folder| changes.watch(folder));
+        let sees_all = lookout.trees().all(|tree| changes.watch_tree(tree))
+            && lookout.folders().all(|folder| changes.watch(folder));
         Self { changes, backlog, sweep: if sees_all { SWEEP } else { BLIND_SWEEP } }
     }
 
@@ -68,13 +72,20 @@ pub async fn follow(feed: Feed, mut wanted: watch::Receiver<Option<u16>>) {
             Err(error) => error,
         };
         let problem = Some(error.to_string());
-        feed.post(|state| (state.views.usage.problem, state.views.usage.scanning) = (problem, None)).await;
+        feed.post(|state| {
+            (state.views.usage.problem, state.views.usage.scanning) = (problem, None)
+        })
+        .await;
         tokio::time::sleep(BLIND_SWEEP).await;
     }
 }
 
 /// Returns only when the history fails.
-async fn keep_up(feed: &Feed, mut follower: Follower, wanted: &mut watch::Receiver<Option<u16>>) -> UsageError {
+async fn keep_up(
+    feed: &Feed,
+    mut follower: Follower,
+    wanted: &mut watch::Receiver<Option<u16>>,
+) -> UsageError {
     let mut watch = feed.work(Watch::new).await;
     let mut next_sweep = Instant::now();
     loop {
@@ -82,14 +93,19 @@ async fn keep_up(feed: &Feed, mut follower: Follower, wanted: &mut watch::Receiv
         if backlog.have_roots_changed {
             watch = feed.work(Watch::new).await;
         }
-        let is_sweep = backlog.is_sweep_due || backlog.have_roots_changed || Instant::now() >= next_sweep;
+        let is_sweep =
+            backlog.is_sweep_due || backlog.have_roots_changed || Instant::now() >= next_sweep;
         let changed = (!is_sweep).then(|| Vec::from_iter(backlog.logs));
-        let (days, reporter, runtime) = (*wanted.borrow_and_update(), feed.clone(), Handle::current());
+        let (days, reporter, runtime) =
+            (*wanted.borrow_and_update(), feed.clone(), Handle::current());
         let job = move |site: &Site| {
             let progress = |progress: Progress| {
-                let scanning = (progress.is_long() && progress.done < progress.total).then_some(progress);
+                let scanning =
+                    (progress.is_long() && progress.done < progress.total).then_some(progress);
                 if progress.is_long() {
-                    runtime.block_on(reporter.post(move |state| state.views.usage.scanning = scanning));
+                    runtime.block_on(
+                        reporter.post(move |state| state.views.usage.scanning = scanning),
+                    );
                 }
             };
             let outcome = update(&mut follower, site, changed.as_deref(), days, progress);

@@ -146,13 +146,25 @@ fn today(state: &State, glance: &Glance, width: u16) -> Line<'static> {
     let theme = state.theme();
     let recent = &glance.hours[glance.hours.len().saturating_sub(STRIP_HOURS)..];
     let chart = sparkline(&recent.iter().map(|tokens| *tokens as f64).collect::<Vec<_>>());
-    let lead = Line::from(vec![Span::styled(glance.today.cost(), theme.strong), " ".into(), Span::styled(chart, theme.info)]);
+    let lead = Line::from(vec![
+        Span::styled(glance.today.cost(), theme.strong),
+        " ".into(),
+        Span::styled(chart, theme.info),
+    ]);
     let mut facts = vec![lead];
-    facts.extend(state.views.usage.problem.as_ref().map(|_| Line::styled("incomplete", theme.warn)));
+    facts
+        .extend(state.views.usage.problem.as_ref().map(|_| Line::styled("incomplete", theme.warn)));
     facts.push(format!("you {}", hours(glance.person_seconds)).into());
     facts.push(format!("agents {}", hours(glance.agent_seconds)).into());
-    facts.extend(glance.plan.iter().map(|reading| reading.to_string().into()));
-    facts.extend((glance.burn.tokens_per_hour > 0).then(|| Line::styled(glance.burn.to_string(), theme.muted)));
+    facts.extend(glance.plan.iter().map(|reading| Line::from(reading.to_string())));
+    facts.extend(
+        (glance.burn.tokens_per_hour > 0)
+            .then(|| Line::styled(glance.burn.to_string(), theme.muted)),
+    );
     let first = |count: usize| dotted(facts[..count].iter().cloned(), theme);
-    (2..=facts.len()).rev().map(first).find(|line| line.width() <= width.into()).unwrap_or_else(|| first(1))
+    (2..=facts.len())
+        .rev()
+        .map(first)
+        .find(|line| line.width() <= usize::from(width))
+        .unwrap_or_else(|| first(1))
 }

@@ -27,8 +27,19 @@ fn viewing(more: &str) -> State {
     let config: Config = toml::from_str("repos = [{path = '/c/shop', client = 'Acme'}]").unwrap();
     let places = ["/c/shop", "/c/shop/.worktrees/cart", "/c/blog"];
     let models = ["claude-opus-5", "claude-sonnet-5-5"];
-    let log = (0..60).map(|n| exchange(10 + n * n * 9, places[n as usize % 3], models[n as usize % 2], 900_000 + n % 7 * 800_000));
-    crate::disk::write_atomic(&home.claude_dir().join("projects/p/c.jsonl"), log.collect::<String>() + more).unwrap();
+    let log = (0..60).map(|n| {
+        exchange(
+            10 + n * n * 9,
+            places[n as usize % 3],
+            models[n as usize % 2],
+            900_000 + n % 7 * 800_000,
+        )
+    });
+    crate::disk::write_atomic(
+        &home.claude_dir().join("projects/p/c.jsonl"),
+        log.collect::<String>() + more,
+    )
+    .unwrap();
 
     let mut follower = Follower::open(&home).unwrap();
     follower.catch_up(None, &config, &env, |_| ()).unwrap();
