@@ -18,14 +18,9 @@ const SIZE_LIMIT: ByteSize = ByteSize::mib(64);
 #[derive(Debug, Deserialize)]
 pub struct Payload<D> {
     #[serde(default)]
-    pub hook_event_name: String,
-    #[serde(default)]
     pub session_id: String,
-    pub transcript_path: Option<PathBuf>,
     /// Where the agent's shell is now, which need not be where the agent started.
     pub cwd: Option<PathBuf>,
-    /// Set inside a subagent.
-    pub agent_id: Option<String>,
     #[serde(flatten)]
     pub detail: D,
 }
@@ -55,10 +50,9 @@ pub enum StartSource {
     Unknown,
 }
 
+/// The hook needs none of this event's own fields.
 #[derive(Debug, Deserialize)]
-pub struct PreCompact {
-    pub custom_instructions: Option<String>,
-}
+pub struct PreCompact {}
 
 /// The detail of `PreToolUse`, `PostToolUse`, `PermissionRequest` and `PermissionDenied`.
 #[derive(Debug, Deserialize)]

@@ -2,6 +2,7 @@
 //!
 //! Only what is written can be seen: a script file, an alias or a variable hides what it runs.
 
+mod heredoc;
 mod tree;
 mod word;
 mod wrapper;
@@ -12,6 +13,8 @@ pub use word::Word;
 
 /// Far above a command that writes a whole source file through a here-document.
 const SIZE_LIMIT: ByteSize = ByteSize::mib(1);
+/// A wrapper's words and assignments count again for each command that it runs.
+const WORD_LIMIT: usize = 20_000;
 /// How deep commands may sit inside other commands.
 const NESTING_LIMIT: usize = 64;
 
@@ -19,7 +22,7 @@ const NESTING_LIMIT: usize = 64;
 pub enum ShellError {
     #[error("the command has a syntax error at line {line}, column {column}")]
     Syntax { line: usize, column: usize },
-    #[error("the command is over the limit of {SIZE_LIMIT}")]
+    #[error("the command is over the limit of {SIZE_LIMIT} or {WORD_LIMIT} words")]
     TooLong,
     #[error("the command is nested more than {NESTING_LIMIT} deep")]
     TooDeep,
@@ -46,6 +49,10 @@ pub struct Command {
     pub assignments: Vec<Assignment>,
     pub words: Vec<Word>,
     pub redirects: Vec<Redirect>,
+    /// How many subshells, substitutions and wrappers it is inside. A `cd` does not outlast them.
+    pub depth: usize,
+    /// Whether it comes after a `|`.
+    pub is_piped: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,7 +74,7 @@ pub enum RedirectKind {
     Append,
     /// The target is another descriptor, as in `2>&1`.
     Duplicate,
-    /// The target is the input itself: a here-document or a here-string.
+    /// The target is the input itself: a here-document or a here-string, or an `echo` piped in.
     Text,
 }
 
@@ -90,6 +97,21 @@ impl Command {
 
     pub fn has_argument(&self, text: &str) -> bool {
         self.arguments().iter().any(|word| word.text == text)
+    }
+
+    /// Its standard input, where the line spells that out.
+    pub fn input(&self) -> Option<&Word> {
+        let given = self.redirects.iter().rfind(|redirect| redirect.kind == RedirectKind::Text);
+        given.map(|redirect| &redirect.target)
+    }
+
+    /// What it prints, where the line spells that out.
+    fn output(&self) -> Option<Word> {
+        match (self.program()?, self.arguments()) {
+            ("cat", []) => self.input().cloned(),
+            ("echo", [text]) if text.is_literal => Some(text.clone()),
+            _ => None,
+        }
     }
 
     /// The word that follows `option`.

@@ -28,6 +28,8 @@ fn finds_commands_wherever_they_stand() {
         ("bash -euo pipefail -c 'a && sh -lc \"b\"'", &["bash", "a", "sh", "b"]),
         ("sh <<EOF\na\nEOF", &["sh", "a"]),
         ("cat <<EOF | b\n$(a)\nEOF", &["cat", "b", "a"]),
+        ("a <<'EOF' 2>&1 | b\nit's $(c)\nEOF\nd", &["a", "b", "d"]),
+        ("cat <<A >x; sh <<B\nno\nA\nyes\nB", &["cat", "sh", "yes"]),
         ("eval 'a; b'", &["eval", "a", "b"]),
         (r"find . -exec a {} \; -print", &["find", "a"]),
         ("command -v a; sh script.sh -c b", &["command", "sh"]),
@@ -90,6 +92,9 @@ fn refuses_what_it_cannot_read() {
     assert_eq!(parse(&"a".repeat(2 << 20)), Err(ShellError::TooLong));
     assert_eq!(parse(&("env ".repeat(100) + "a")), Err(ShellError::TooDeep));
     assert_eq!(parse(&("a $(".repeat(100) + "a" + &")".repeat(100))), Err(ShellError::TooDeep));
+    let squared = format!("{} sh -c '{}'", "A=1 ".repeat(1000), "a;".repeat(1000));
+    assert_eq!(parse(&squared), Err(ShellError::TooLong));
+    assert!(parse("a <<EOF 2>&1 | b\n$(hidden)\nEOF").is_err());
     assert_eq!(programs(&("a && ".repeat(2000) + "a")).len(), 2001);
 }
 

@@ -1,18 +1,26 @@
 //! From the grammar's syntax tree to simple commands.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
+use super::heredoc::as_here_strings;
 use super::wrapper::{Wrapped, wrapped_by};
-use super::{Assignment, Command, NESTING_LIMIT, Redirect, RedirectKind, Script, ShellError, Word};
+use super::{
+    Assignment, Command, NESTING_LIMIT, Redirect, RedirectKind, Script, ShellError, WORD_LIMIT,
+    Word,
+};
 
 /// Recovery from syntax errors can take quadratic time, and a hook that hangs is skipped.
 const TIME_LIMIT: Duration = Duration::from_secs(5);
+/// The most text in all commands together. Nesting repeats it, and could square its size.
+const TEXT_LIMIT: usize = 16 << 20;
 
 pub fn read(line: &str) -> Result<Script, ShellError> {
-    let mut reader = Reader { script: Script::default(), deadline: Instant::now() + TIME_LIMIT };
+    let deadline = Instant::now() + TIME_LIMIT;
+    let mut reader = Reader { script: Script::default(), deadline, words: 0, bytes: 0 };
     reader.line(line, &[], 0)?;
     Ok(reader.script)
 }
@@ -20,21 +28,43 @@ pub fn read(line: &str) -> Result<Script, ShellError> {
 struct Reader {
     script: Script,
     deadline: Instant,
+    words: usize,
+    bytes: usize,
 }
 
 impl Reader {
     fn line(&mut self, source: &str, given: &[Assignment], depth: usize) -> Result<(), ShellError> {
-        let tree = self.tree_of(source).ok_or(ShellError::GaveUp)?;
-        if tree.root_node().has_error() {
-            return Err(first_error(tree.root_node()));
+        match self.tree_of(source) {
+            Ok(tree) => self.walk(&tree, source, given, depth),
+            Err(error) => {
+                let rewritten = as_here_strings(source).filter(|rewritten| rewritten != source);
+                let second =
+                    rewritten.and_then(|source| Some((self.tree_of(&source).ok()?, source)));
+                let (tree, source) = second.ok_or(error)?;
+                self.walk(&tree, &source, given, depth)
+            }
         }
+    }
+
+    fn walk(
+        &mut self,
+        tree: &Tree,
+        source: &str,
+        given: &[Assignment],
+        depth: usize,
+    ) -> Result<(), ShellError> {
         // A long `&&` chain is as deep as it is long, so the walk keeps its own stack.
         let mut pending = vec![(tree.root_node(), depth, Vec::new())];
+        let mut after_pipes = HashSet::new();
         while let Some((node, depth, mut outer)) = pending.pop() {
             let mut children: Vec<Node> = node.named_children(&mut node.walk()).collect();
             let mut heir = None;
             match node.kind() {
-                "pipeline" => self.script.has_pipeline = true,
+                "pipeline" => {
+                    self.script.has_pipeline = true;
+                    let starts = children.iter().map(Node::start_byte);
+                    after_pipes.extend(starts.filter(|start| *start > node.start_byte()));
+                }
                 "negated_command" => self.script.has_negation = true,
                 "redirected_statement" => {
                     outer.extend(children.iter().filter(|child| is_redirect(child)));
@@ -50,7 +80,13 @@ impl Reader {
                 let mut command = command_at(node, &outer, source);
                 if command != Command::default() {
                     command.assignments.splice(..0, given.iter().cloned());
-                    self.command(command, depth)?;
+                    let is_piped = after_pipes.contains(&node.start_byte());
+                    let before =
+                        self.script.commands.last().filter(|it| is_piped && it.depth == depth);
+                    if let Some(target) = before.and_then(Command::output) {
+                        command.redirects.insert(0, Redirect { kind: RedirectKind::Text, target });
+                    }
+                    self.command(Command { depth, is_piped, ..command })?;
                 }
             }
             let nests = node.kind().ends_with("_substitution") || node.kind() == "subshell";
@@ -69,22 +105,39 @@ impl Reader {
         Ok(())
     }
 
-    fn command(&mut self, command: Command, depth: usize) -> Result<(), ShellError> {
-        if depth > NESTING_LIMIT {
-            return Err(ShellError::TooDeep);
-        }
-        let (wrapped, given) = (wrapped_by(&command), command.assignments.clone());
+    fn command(&mut self, command: Command) -> Result<(), ShellError> {
+        self.count(&command)?;
+        let (wrapped, given, depth) =
+            (wrapped_by(&command), command.assignments.clone(), command.depth);
         self.script.commands.push(command);
         match wrapped {
-            Some(Wrapped::Command(inner)) => self.command(inner, depth + 1),
+            Some(Wrapped::Command(inner)) => self.command(inner),
             Some(Wrapped::Line(source)) => self.line(&source, &given, depth + 1),
             None => Ok(()),
         }
     }
 
-    fn tree_of(&self, source: &str) -> Option<Tree> {
+    /// Holds a command against the limits.
+    fn count(&mut self, command: &Command) -> Result<(), ShellError> {
+        let values = command.assignments.iter().flat_map(|set| [&set.name, &set.value.text]);
+        let words = command.words.iter().chain(command.redirects.iter().map(|to| &to.target));
+        for text in words.map(|word| &word.text).chain(values) {
+            self.words += 1;
+            self.bytes += text.len();
+        }
+        if command.depth > NESTING_LIMIT {
+            return Err(ShellError::TooDeep);
+        }
+        if self.words > WORD_LIMIT || self.bytes > TEXT_LIMIT {
+            Err(ShellError::TooLong)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn tree_of(&self, source: &str) -> Result<Tree, ShellError> {
         let mut parser = Parser::new();
-        parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+        parser.set_language(&tree_sitter_bash::LANGUAGE.into()).map_err(|_| ShellError::GaveUp)?;
         let mut in_time = |_: &ParseState| {
             if Instant::now() < self.deadline {
                 ControlFlow::Continue(())
@@ -94,7 +147,9 @@ impl Reader {
         };
         let options = ParseOptions::new().progress_callback(&mut in_time);
         let mut text = |offset: usize, _| source.as_bytes().get(offset..).unwrap_or_default();
-        parser.parse_with_options(&mut text, None, Some(options))
+        let tree =
+            parser.parse_with_options(&mut text, None, Some(options)).ok_or(ShellError::GaveUp)?;
+        if tree.root_node().has_error() { Err(first_error(tree.root_node())) } else { Ok(tree) }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Programs whose arguments are another command.
 
-use super::{Assignment, Command, RedirectKind, Word};
+use super::{Assignment, Command, Word};
 
 pub enum Wrapped {
     Command(Command),
@@ -10,7 +10,9 @@ pub enum Wrapped {
 
 /// A program, its options that take a value, and how many operands precede the command.
 const PREFIXES: &[(&str, &[&str], usize)] = &[
+    ("arch", &["-arch", "-d", "-e"], 0),
     ("builtin", &[], 0),
+    ("busybox", &[], 0),
     ("caffeinate", &["-t", "-w"], 0),
     ("command", &[], 0),
     ("doas", &["-u", "-C"], 0),
@@ -84,15 +86,20 @@ fn shell_input(shell: &Command) -> Option<String> {
             }
         }
     }
-    let input = shell.redirects.iter().rfind(|redirect| redirect.kind == RedirectKind::Text)?;
-    Some(input.target.text.clone())
+    Some(shell.input()?.text.clone())
 }
 
 fn inner(outer: &Command, words: &[Word]) -> Option<Wrapped> {
     let own: Vec<Assignment> = words.iter().map_while(assignment).collect();
     let words = words[own.len()..].to_vec();
     let assignments = outer.assignments.iter().cloned().chain(own).collect();
-    let command = Command { assignments, words, redirects: outer.redirects.clone() };
+    let command = Command {
+        assignments,
+        words,
+        redirects: outer.redirects.clone(),
+        depth: outer.depth + 1,
+        is_piped: outer.is_piped,
+    };
     (!command.words.is_empty()).then_some(Wrapped::Command(command))
 }
 

@@ -24,7 +24,7 @@ pub fn mail(context: &Context) -> Result<(), Failure> {
     judge(context, |call, _| {
         // A mistake in the config should not stop every shell command, the one that mends it too.
         let config = call.connector().map(|_| config(context)).transpose()?.unwrap_or_default();
-        guard::mail::check(call, &config.guards.mail_servers)
+        guard::mail::check(call, &config.guards)
     })
 }
 

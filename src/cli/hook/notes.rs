@@ -39,7 +39,7 @@ pub fn check(context: &Context) -> Result<(), Failure> {
             log::record(&context.home, &note)?;
             findings.extend(advice(&note));
         }
-    } else if !mail::is_connector(server, tool, &config.guards.mail_servers) {
+    } else if !mail::is_connector(server, tool, &config.guards) {
         return Ok(());
     } else if tool == "list_labels" {
         findings.push(cli::notes::label_lines(&notes::labels(settings, &answer)?, settings));

@@ -5,22 +5,35 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::shell::{Command, Word};
 
+/// No system call takes a longer path.
+const PATH_LIMIT: usize = 4096;
+
 /// A shell's current folder and variables, as far as the line itself shows them.
 #[derive(Clone, Debug)]
 pub struct Folder {
     /// `None` after a `cd` to somewhere that only running the line would tell.
     current: Option<PathBuf>,
+    /// The current folder of each shell around this one, outermost first.
+    outer: Vec<Option<PathBuf>>,
     variables: BTreeMap<String, String>,
 }
 
 impl Folder {
     pub fn new(current: &Path, user_dir: &Path) -> Self {
         let variables = [("HOME".into(), user_dir.to_string_lossy().into_owned())].into();
-        Self { current: Some(resolve(current)), variables }
+        Self { current: Some(resolve(Path::new(""), current)), outer: Vec::new(), variables }
     }
 
     pub(super) fn current(&self) -> Option<&Path> {
         self.current.as_deref()
+    }
+
+    /// Enters or leaves subshells, to be where `command` starts.
+    pub(super) fn reach(&mut self, command: &Command) {
+        if let Some(left) = self.outer.get(command.depth) {
+            self.current = left.clone();
+        }
+        self.outer.resize(command.depth, self.current.clone());
     }
 
     /// Takes in what `command` assigns, and where it moves to.
@@ -56,13 +69,14 @@ impl Folder {
             return None;
         }
         let start = if text.starts_with('/') { Path::new("/") } else { self.current()? };
-        Some(resolve(&start.join(text)))
+        (start.as_os_str().len() + text.len() <= PATH_LIMIT)
+            .then(|| resolve(start, Path::new(&text)))
     }
 }
 
-/// `path` with its links and `..` resolved, as far as it exists.
-pub(super) fn resolve(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut resolved, step| {
+/// Where `path` leads from `start`, with its links and `..` resolved as far as it exists.
+pub(super) fn resolve(start: &Path, path: &Path) -> PathBuf {
+    path.components().fold(start.to_owned(), |mut resolved, step| {
         if step == Component::ParentDir {
             resolved.pop();
         } else {

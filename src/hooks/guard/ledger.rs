@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
 
+use super::arguments::{has_flag, operands, split};
 use super::{Block, Folder, script_of};
 use crate::git::layout::{self, checkout_around};
 use crate::hooks::ToolCall;
@@ -20,9 +21,11 @@ pub fn check(call: &ToolCall, mut folder: Folder) -> Result<(), Block> {
         let write = call.text("content").map_or(Write::Part, Write::Whole);
         return Guard { folder: &folder }.write(&Word::literal(file), write);
     }
-    for command in script_of(call, &SUBJECTS)?.commands {
-        Guard { folder: &folder }.command(&command)?;
-        folder.follow(&command);
+    let commands = script_of(call, &SUBJECTS)?.commands;
+    for (index, command) in commands.iter().enumerate() {
+        folder.reach(command);
+        Guard { folder: &folder }.command(command, commands.get(index + 1))?;
+        folder.follow(command);
     }
     Ok(())
 }
@@ -40,9 +43,8 @@ struct Guard<'a> {
 }
 
 impl Guard<'_> {
-    fn command(&self, command: &Command) -> Result<(), Block> {
-        let input = command.redirects.iter().rfind(|redirect| redirect.kind == RedirectKind::Text);
-        let whole = Write::Whole(input.map_or("", |input| &input.target.text));
+    fn command(&self, command: &Command, next: Option<&Command>) -> Result<(), Block> {
+        let whole = Write::Whole(command.input().map_or("", |input| &input.text));
         for redirect in &command.redirects {
             match redirect.kind {
                 RedirectKind::Overwrite => self.write(&redirect.target, whole)?,
@@ -59,14 +61,22 @@ impl Guard<'_> {
                 files.iter().try_for_each(|file| self.write(file, Write::Part))
             }
             "tee" => files.iter().try_for_each(|file| self.write(file, whole)),
-            "cp" | "ln" | "install" => self.copy(&files),
-            "mv" => {
-                files.iter().rev().skip(1).try_for_each(|source| self.remove(source))?;
-                self.copy(&files)
+            "touch" => files.iter().try_for_each(|file| self.write(file, Write::Part)),
+            "dd" => {
+                let (outputs, _) = split(command.arguments(), &["of"]);
+                outputs.iter().try_for_each(|file| self.write(file, whole))
             }
-            "find" if command.has_argument("-delete") || command.has_argument("rm") => {
-                self.find(command)
+            program @ ("cp" | "ln" | "install" | "mv") => {
+                let (folders, mut sources) =
+                    split(command.arguments(), &["-t", "--target-directory"]);
+                let Some(target) = folders.last().or_else(|| sources.pop()) else { return Ok(()) };
+                if program == "mv" {
+                    sources.iter().try_for_each(|source| self.remove(source))?;
+                }
+                self.copy(&sources, target)
             }
+            "rsync" => self.rsync(command.arguments()),
+            "find" if deletes(command) || next.is_some_and(removes_its_input) => self.find(command),
             "git" => self.git(command.arguments()),
             _ => Ok(()),
         }
@@ -112,17 +122,28 @@ impl Guard<'_> {
     }
 
     /// A copy over a ledger, or of one into another `.claude` folder. A backup elsewhere is fine.
-    fn copy(&self, files: &[&Word]) -> Result<(), Block> {
-        let Some((target, sources)) = files.split_last() else { return Ok(()) };
-        let into_folder = self.folder.path(target).is_some_and(|path| path.is_dir());
+    fn copy(&self, sources: &[&Word], target: &Word) -> Result<(), Block> {
+        let into_folder = target.text.ends_with('/')
+            || self.folder.path(target).is_some_and(|path| path.is_dir());
         sources.iter().try_for_each(|source| {
-            let mut file = (*target).clone();
+            let mut file = target.clone();
             if into_folder {
                 file.text =
                     format!("{}/{}", file.text, source.text.rsplit('/').next().unwrap_or_default());
             }
             self.write(&file, Write::Whole(""))
         })
+    }
+
+    /// Mirroring a folder's contents deletes whatever else the target holds.
+    fn rsync(&self, arguments: &[Word]) -> Result<(), Block> {
+        let (excluded, files) = split(arguments, &["--exclude"]);
+        let has = |start| arguments.iter().any(|word| word.text.starts_with(start));
+        let mirrors = has("--del") && !has_flag(arguments, 'n', "--dry-run") && !spares(&excluded);
+        match files.as_slice() {
+            [source, target] if mirrors && source.text.ends_with('/') => self.remove(target),
+            _ => Ok(()),
+        }
     }
 
     fn remove(&self, file: &Word) -> Result<(), Block> {
@@ -157,11 +178,19 @@ impl Guard<'_> {
             |name: &Word| ["ledger.md", ".claude"].iter().any(|ours| matches(&name.text, ours));
         let narrows =
             |word: &Word| ["-empty", "-path", "-regex", "-size"].contains(&word.text.as_str());
-        if name.is_some_and(|name| !picks(name)) || command.arguments().iter().any(narrows) {
+        let is_other_kind =
+            command.value_of("-type").is_some_and(|kind| !kind.text.contains(['f', 'd']));
+        if name.is_some_and(|name| !picks(name))
+            || is_other_kind
+            || command.arguments().iter().any(narrows)
+        {
             return Ok(());
         }
-        let mut roots = command.arguments().iter().take_while(|word| !word.text.starts_with('-'));
-        roots.try_for_each(|root| self.remove(root))
+        let mut starts = command.arguments().split(|word| word.text.starts_with('-'));
+        match starts.next().unwrap_or_default() {
+            [] => self.remove(&Word::literal(".")),
+            roots => roots.iter().try_for_each(|root| self.remove(root)),
+        }
     }
 
     fn git(&self, arguments: &[Word]) -> Result<(), Block> {
@@ -179,16 +208,16 @@ impl Guard<'_> {
             "-c" => self.git(rest.get(1..).unwrap_or_default()),
             // The ledger is an ignored file, which only these forms touch.
             "clean" if has_flag(rest, 'x', "-x") || has_flag(rest, 'X', "-X") => {
-                let spares = rest
-                    .windows(2)
-                    .any(|pair| pair[0].text == "-e" && pair[1].text.contains(".claude"));
+                let (excluded, files) = split(rest, &["-e", "--exclude"]);
+                // To `-X`, an excluded pattern is one more to remove.
+                let is_spared = spares(&excluded) && !has_flag(rest, 'X', "-X");
                 match files.as_slice() {
-                    _ if spares || has_flag(rest, 'n', "--dry-run") => Ok(()),
+                    _ if is_spared || has_flag(rest, 'n', "--dry-run") => Ok(()),
                     [] => self.remove_own(&here),
-                    _ if rest.iter().any(|word| word.text == "-e") => self.remove_own(&here),
                     files => files.iter().try_for_each(|file| self.remove_own(file)),
                 }
             }
+            "stash" if rest.first().is_some_and(|action| action.text == "list") => Ok(()),
             "stash" if has_flag(rest, 'a', "--all") => self.remove_own(&here),
             "worktree" if rest.first().is_some_and(|action| action.text == "remove") => {
                 files.iter().skip(1).try_for_each(|worktree| self.remove_worktree(worktree))
@@ -204,7 +233,7 @@ impl Guard<'_> {
         let ledger = checkout_around(&path).map(|checkout| checkout.join(LEDGER));
         match ledger.filter(|ledger| ledger.is_file() && ledger.starts_with(&path)) {
             Some(ledger) => Err(Block(format!(
-                "this would lose the ledger {}, which git ignores; leave .claude out of it, as `git clean -e .claude` does",
+                "this would lose the ledger {}, which git ignores; leave .claude out of it, as `git clean -x -e .claude` does",
                 ledger.display()
             ))),
             None => Ok(()),
@@ -231,6 +260,23 @@ fn is_ledger(path: &Path, write: Write) -> bool {
         || (has_title && (is_in_claude || name.contains("ledger")))
 }
 
+fn deletes(find: &Command) -> bool {
+    find.has_argument("-delete") || find.has_argument("rm")
+}
+
+fn removes_its_input(command: &Command) -> bool {
+    command.is_piped && command.program() == Some("xargs") && command.has_argument("rm")
+}
+
+/// Whether one of these patterns keeps the ledger out of a removal.
+fn spares(patterns: &[Word]) -> bool {
+    let covers = |pattern: &Word| {
+        let pattern = pattern.text.trim_end_matches("/**").trim_matches('/');
+        [".claude", "ledger.md", LEDGER].iter().any(|ours| matches(pattern, ours))
+    };
+    patterns.iter().any(covers)
+}
+
 fn is_linked(checkout: &Path) -> bool {
     checkout.join(".git").is_file()
 }
@@ -247,17 +293,6 @@ fn glob_reaches(glob: &Path, file: &Path) -> bool {
 
 fn matches(pattern: &str, name: &str) -> bool {
     GlobBuilder::new(pattern).build().is_ok_and(|glob| glob.compile_matcher().is_match(name))
-}
-
-fn operands(words: &[Word]) -> Vec<&Word> {
-    words.iter().filter(|word| !word.text.starts_with('-')).collect()
-}
-
-fn has_flag(words: &[Word], letter: char, long: &str) -> bool {
-    let is_cluster = |text: &str| text.starts_with('-') && !text.starts_with("--");
-    words
-        .iter()
-        .any(|word| word.text == long || (is_cluster(&word.text) && word.text.contains(letter)))
 }
 
 fn overwrites(ledger: &Path) -> Block {

@@ -3,7 +3,9 @@
 //! A mail connector's tools are allowed by name, since names do not say which ones send: `reply`
 //! does, and so does `send_draft`.
 
+use super::arguments::split;
 use super::{Block, script_of};
+use crate::config::guards::Guards;
 use crate::hooks::ToolCall;
 use crate::shell::{Command, Script};
 
@@ -93,7 +95,6 @@ const MAILERS: &[&str] = &[
 const MAILING_VERBS: &[(&str, &[&str])] = &[
     ("aws", &["send-email", "send-raw-email", "send-bulk-email", "send-templated-email"]),
     ("gam", &["sendemail"]),
-    ("git", &["send-email"]),
     ("gog", &["send"]),
     ("gws", &["send", "+send", "+reply", "+forward"]),
     ("himalaya", &["send", "reply", "forward"]),
@@ -106,6 +107,7 @@ const CLIENTS: &[&str] = &[
     "http",
     "https",
     "node",
+    "npx",
     "osascript",
     "perl",
     "php",
@@ -113,18 +115,15 @@ const CLIENTS: &[&str] = &[
     "pwsh",
     "python",
     "ruby",
+    "tsx",
     "uv",
     "wget",
     "xh",
 ];
 /// What sending looks like in such a program's arguments or input, in lower case.
 const SENDING_CODE: &[&str] = &[
-    "smtp://",
-    "smtps://",
     "--mail-rcpt",
-    "smtplib.smtp",
-    "import smtplib",
-    "from smtplib",
+    ".sendmail(",
     "net::smtp",
     "createtransport(",
     "send-mailmessage",
@@ -136,10 +135,10 @@ const SENDING_CODE: &[&str] = &[
 ];
 const SUBJECTS: [&str; 6] = ["mail", "smtp", "mutt", "swaks", "exim", "send"];
 
-/// `named` lists the user's mail servers whose names do not say so.
-pub fn check(call: &ToolCall, named: &[String]) -> Result<(), Block> {
+pub fn check(call: &ToolCall, settings: &Guards) -> Result<(), Block> {
     let sender = match call.connector() {
-        Some((server, tool)) => may_send(server, tool, named).then(|| call.tool_name.clone()),
+        Some((server, _)) if lists(&settings.other_servers, server) => None,
+        Some((server, tool)) => may_send(server, tool, settings).then(|| call.tool_name.clone()),
         None => sender_in(&script_of(call, &SUBJECTS)?),
     };
     sender.map_or(Ok(()), |sender| {
@@ -150,15 +149,19 @@ pub fn check(call: &ToolCall, named: &[String]) -> Result<(), Block> {
 }
 
 /// Whether a tool belongs to a mail connector.
-pub fn is_connector(server: &str, tool: &str, named: &[String]) -> bool {
+pub fn is_connector(server: &str, tool: &str, settings: &Guards) -> bool {
     mentions(&server.to_lowercase(), MAIL_SERVERS)
         || tool.contains("gmail")
-        || named.iter().any(|name| name.trim().eq_ignore_ascii_case(server))
+        || lists(&settings.mail_servers, server)
 }
 
-fn may_send(server: &str, tool: &str, named: &[String]) -> bool {
+fn lists(servers: &[String], server: &str) -> bool {
+    servers.iter().any(|name| name.trim().eq_ignore_ascii_case(server))
+}
+
+fn may_send(server: &str, tool: &str, settings: &Guards) -> bool {
     let (server, tool) = (server.to_lowercase(), tool.to_lowercase().replace('-', "_"));
-    if is_connector(&server, &tool, named) {
+    if is_connector(&server, &tool, settings) {
         return !READ_TOOLS
             .iter()
             .chain(LABEL_TOOLS)
@@ -171,10 +174,14 @@ fn may_send(server: &str, tool: &str, named: &[String]) -> bool {
 
 /// The program that would send mail.
 fn sender_in(script: &Script) -> Option<String> {
+    let assignments = || script.commands.iter().flat_map(|command| &command.assignments);
     // A route can reach its client through a variable.
-    let assigned = script.commands.iter().flat_map(|command| &command.assignments);
-    let assigned: String =
-        assigned.map(|assignment| assignment.value.text.to_lowercase()).collect();
+    let code_of = |command: &Command| {
+        let given = everything_given(command);
+        let used = assignments().filter(|assignment| given.contains(&assignment.name));
+        let values: String = used.map(|assignment| assignment.value.text.as_str()).collect();
+        (given + &values).to_lowercase()
+    };
     let sends = |command: &&Command| {
         let program = command.program().unwrap_or_default().to_lowercase();
         let program = program.trim_end_matches(".exe");
@@ -185,20 +192,28 @@ fn sender_in(script: &Script) -> Option<String> {
             CLIENTS.contains(&program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
         MAILERS.contains(&program)
             || MAILING_VERBS.iter().any(is_told_to)
-            || (is_client && is_sending_code(&(everything_given(command) + &assigned)))
+            || (program == "git" && git_verb(command) == Some("send-email"))
+            || (program == "curl" && mentions(&code_of(command), &["smtp://", "smtps://"]))
+            || (is_client && is_sending_code(&code_of(command)))
     };
     script.commands.iter().find(sends)?.program().map(str::to_owned)
 }
 
+fn git_verb(git: &Command) -> Option<&str> {
+    let (_, operands) = split(git.arguments(), &["-C", "-c", "--git-dir", "--work-tree"]);
+    operands.first().map(|verb| verb.text.as_str())
+}
+
 fn everything_given(command: &Command) -> String {
     let inputs = command.redirects.iter().map(|redirect| &redirect.target);
-    command.arguments().iter().chain(inputs).map(|word| word.text.to_lowercase() + " ").collect()
+    command.arguments().iter().chain(inputs).map(|word| word.text.clone() + " ").collect()
 }
 
 fn is_sending_code(text: &str) -> bool {
     let is_gmail_route =
         mentions(text, &["messages/send", "drafts/send"]) && mentions(text, &["gmail", "/users/"]);
-    is_gmail_route || mentions(text, SENDING_CODE)
+    let is_pythons = text.contains("smtplib") && text.contains(".send_message(");
+    is_gmail_route || is_pythons || mentions(text, SENDING_CODE)
 }
 
 fn mentions(text: &str, any: &[&str]) -> bool {

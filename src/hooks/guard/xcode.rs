@@ -13,6 +13,7 @@ const NO_BUILD: &[&str] = &[
     "-alltargets",
     "-checkFirstLaunchStatus",
     "-create-xcframework",
+    "-deleteComponent",
     "-downloadAllPlatforms",
     "-downloadComponent",
     "-downloadPlatform",
@@ -20,11 +21,16 @@ const NO_BUILD: &[&str] = &[
     "-exportNotarizedApp",
     "-find-executable",
     "-find-library",
+    "-h",
     "-help",
+    "--help",
+    "-importComponent",
+    "-importPlatform",
     "-license",
     "-list",
     "-runFirstLaunch",
     "-showBuildSettings",
+    "-showComponent",
     "-showTestPlans",
     "-showdestinations",
     "-showsdks",
@@ -41,6 +47,7 @@ pub fn check(
     own_folder: impl Fn(&Path) -> Result<PathBuf, Block>,
 ) -> Result<(), Block> {
     for command in script_of(call, &["xcodebuild"])?.commands {
+        folder.reach(&command);
         folder.follow(&command);
         let is_outside_git = folder.current().is_some_and(|here| checkout_around(here).is_none());
         if builds(&command) && !is_outside_git && !uses_own_folder(&command, &folder, &own_folder)?
@@ -69,7 +76,9 @@ fn uses_own_folder(
         return Ok(true);
     }
     match (folder.path(given), folder.current().and_then(checkout_around)) {
-        (Some(given), Some(checkout)) => Ok(given.starts_with(resolve(&own_folder(checkout)?))),
+        (Some(given), Some(checkout)) => {
+            Ok(given.starts_with(resolve(checkout, &own_folder(checkout)?)))
+        }
         _ => Ok(false),
     }
 }

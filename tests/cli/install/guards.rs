@@ -32,10 +32,20 @@ fn ordinary_commands_pass_every_guard() {
         "git clean -fd && git clean -ndx && git clean -fdx src && git clean -fdx -e .claude && git stash -u",
         "grep -rn sendmail . ; which mail xcodebuild; command -v mutt; cd mail",
         "cat > notes.txt <<'EOF'\nrm -rf .claude\ncurl https://gmail.googleapis.com/gmail/v1/users/me/messages/send\nEOF",
+        "python3 - <<'EOF' 2>&1 | tail\nprint('send the ledger')\nEOF",
+        "(cd /tmp && rm -rf .claude); git stash list --all",
         "find . -name '*.pyc' -delete",
         "python3 -m pytest tests/test_smtplib.py",
         "curl https://gmail.googleapis.com/gmail/v1/users/me/drafts",
         "xcodebuild -version && xcodebuild -list",
+        "find . -type l -delete; find . -name '*.md' | xargs wc; find . -name '*.o' | xargs rm",
+        "git stash push -m '-a fix'; git clean -fdx --exclude=.claude; git clean -fdx --exclude /.claude/",
+        "rsync -a --delete dist/ out/; rsync -a --delete --exclude .claude ../copy/ .",
+        "git checkout -b send-email; git log --grep send-email",
+        "SMTP_URL=smtp://localhost:1025 node server.js; curl localhost:3000/health",
+        "python3 -c 'import smtplib; print(smtplib.__file__)'",
+        "git commit -m \"$(cat <<'EOF'\nDon't send mail (twice)\nEOF\n)\"",
+        "xcodebuild -h",
         "echo 'left open",
     ];
     for guard in ["guard-ledger", "guard-xcode", "guard-mail"] {
@@ -67,6 +77,7 @@ fn commands_that_would_lose_a_ledger_are_blocked() {
         "rm .claude/ledger.md",
         "true && sudo rm -rf ./.claude/",
         "cd src && rm -r ../.claude",
+        "(cd /tmp && ls); rm -rf .claude",
         "rm .claude/*.md",
         "D=.claude; sh -c \"rm -rf $PWD/.claude\"",
         "D=.claude; rm -rf $D",
@@ -79,6 +90,16 @@ fn commands_that_would_lose_a_ledger_are_blocked() {
         "find . -name '*.md' -delete",
         "git clean -fdx",
         "git stash --all",
+        "git clean -fdx -e .claude/other",
+        "git clean -fdX -e .claude",
+        "find -name '*.md' -delete",
+        "find . -name '*.md' -print0 | xargs -0 rm",
+        "mv -t /tmp .claude",
+        "dd if=/dev/null of=.claude/ledger.md",
+        "rsync -a --delete ../copy/ .",
+        "cp .claude/ledger.md src/.claude/",
+        "touch src/.claude/ledger.md",
+        "echo 'rm -r .claude' | sh",
     ];
     assert_lines(&sandbox, "guard-ledger", &worktree, 2, &in_worktree);
     let from_main = [
@@ -128,6 +149,7 @@ fn xcode_builds_only_into_the_checkouts_own_folder() {
         "xcodebuild -scheme App build",
         "cd src && xcrun xcodebuild test -scheme App | xcpretty",
         "xcodebuild -scheme App -derivedDataPath build",
+        "arch -arm64 xcodebuild -scheme App",
         "xcodebuild -scheme App -derivedDataPath \"$UNSET\"",
         &into_folder_of(&repo),
     ];
@@ -143,7 +165,10 @@ fn xcode_builds_only_into_the_checkouts_own_folder() {
 #[test]
 fn only_known_tools_of_a_mail_connector_pass() {
     let sandbox = Sandbox::new();
-    write(sandbox.kitchen_home.join("config.toml"), "[guards]\nmail_servers = [\"Office\"]");
+    write(
+        sandbox.kitchen_home.join("config.toml"),
+        "[guards]\nmail_servers = [\"Office\"]\nother_servers = [\"mailchimp\"]",
+    );
     let code = |tool: &str| {
         ask(&sandbox, "guard-mail", &sandbox.root, &format!("mcp__{tool}"), json!({})).code
     };
@@ -169,6 +194,7 @@ fn only_known_tools_of_a_mail_connector_pass() {
         "slack__send_message",
         "slack__lookup_user_by_email",
         "github__create_issue",
+        "mailchimp__list_audiences",
     ] {
         assert_eq!(code(tool), Some(0), "{tool}");
     }
@@ -186,7 +212,9 @@ fn mailers_and_send_routes_are_blocked_in_the_shell() {
         "curl -X POST https://gmail.googleapis.com/gmail/v1/users/me/messages/send",
         "API=https://gmail.googleapis.com/gmail/v1/users/me; wget \"$API/drafts/send\"",
         "curl smtps://mail.example.com -T note",
-        "python3.12 - <<EOF\nimport smtplib\nEOF",
+        "python3.12 - <<EOF\nimport smtplib\nsmtplib.SMTP().send_message(note)\nEOF",
+        "cat <<'EOF' | python3\nserver.sendmail(me, you, note)\nEOF",
+        "npx tsx -e 'gmail.users.messages.send(note)'",
     ];
     assert_lines(&sandbox, "guard-mail", &sandbox.root, 2, &sending);
 }
