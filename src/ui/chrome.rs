@@ -75,7 +75,7 @@ fn banners(state: &State, width: u16) -> Vec<Line<'static>> {
 fn draw_top(state: &State, canvas: &mut Canvas, row: Rect) {
     let theme = canvas.theme;
     let mut left = row.right().saturating_sub(1);
-    for (index, view) in VIEWS.iter().enumerate().rev() {
+    for (index, view) in VIEWS.iter().enumerate().rev().filter(|(_, view)| view.is_on(state)) {
         let in_front = view.section() == state.view().section();
         let mut tab =
             Line::styled(view.title(), if in_front { theme.key.underlined() } else { theme.muted });

@@ -1,4 +1,4 @@
-//! Calling the person when something starts to wait: bell, title, OSC 9 and their own command.
+//! Calling the person when something starts to wait: bell, title, OSC 9, the tray and their own command.
 
 use std::collections::HashSet;
 use std::hash::Hash;
@@ -9,6 +9,7 @@ use super::effect::Effect;
 use super::repos::name_of;
 use super::state::Site;
 use crate::model::{CardId, PaneId, PaneInfo, PaneState};
+use crate::tray::Tray;
 use crate::{process, text};
 
 const COMMAND_LIMIT: Duration = Duration::from_secs(10);
@@ -89,6 +90,12 @@ fn call(state: &mut State, news: &[String]) {
     if settings.osc9 {
         // The fixed start keeps the text from reading as one of ConEmu's numbered commands.
         state.ask_for(Effect::Emit(format!("\x1b]9;kitchen: {message}\x1b\\")));
+    }
+    if let Some(tray) = state.site.config.tray.clone().filter(|tray| tray.notify) {
+        let message = message.clone();
+        let job =
+            move |site: &Site| Tray::new(&tray, &site.home, &site.env)?.notify("kitchen", &message);
+        state.work(job, |state, sent| sent.unwrap_or_else(|error| state.fail(error)));
     }
     if !settings.command.is_empty() {
         let waiting = count(state);

@@ -15,6 +15,11 @@ pub trait View: Sync {
 
     fn title(&self) -> &'static str;
 
+    /// Whether it has a tab. The view of an optional feature has none until that is set up.
+    fn is_on(&self, _state: &State) -> bool {
+        true
+    }
+
     fn draw(&self, state: &State, canvas: &mut Canvas, area: Rect);
 
     /// Moves its selection, for a key, a click or the wheel.

@@ -15,7 +15,9 @@ pub fn open(state: &mut State) {
             picker = picker.choice(&binding.help, key, move |state| action::perform(state, action));
         }
     }
-    for other in VIEWS.iter().filter(|other| other.section() != view.section()) {
+    for other in
+        VIEWS.iter().filter(|other| other.section() != view.section() && other.is_on(state))
+    {
         let label = format!("Go to {}", other.title());
         picker = picker.choice(label, "", |state| state.show(*other));
     }

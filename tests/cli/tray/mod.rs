@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tiny_http::{Response, Server};
 
 use crate::install::tree;
-use crate::support::{Outcome, Sandbox, write};
+use crate::support::{Outcome, Sandbox, Terminal, wait_for, write};
 
 struct StandIn {
     sandbox: Sandbox,
@@ -171,4 +171,28 @@ fn a_bad_token_no_connection_and_bad_usage_exit_2() {
     tray.tray(&["info"]).exits(2).says("mirrored networking");
     tray.sandbox.configure("");
     tray.tray(&["info"]).exits(2).says("not set up");
+}
+
+#[test]
+fn the_dashboard_calls_the_person_through_it() {
+    let tray = StandIn::start();
+    let plan = json!({"items": [{"id": "menu", "tier": "haiku", "instructions": "Write it", "files": ["menu"], "check": "CHECK", "accept_cmd": "test -f menu"}]});
+    let files = [
+        (".claude/director.json", r#"{"checks": {"CHECK": "true"}}"#),
+        ("plan.json", &plan.to_string()),
+    ];
+    tray.sandbox.program("claude", "exit 1");
+    let repo = tray.sandbox.repo("app", &files);
+    let open = |args: &[&str]| Terminal::open(&tray.sandbox, &repo, args, (120, 30));
+    let dashboard = open(&[]);
+    dashboard.shows("Nothing is cooking");
+
+    let _first = open(&["run", "--plan", "plan.json"]);
+    let call = wait_for("a notification", || tray.last_call());
+    assert_eq!(call["name"], "system.notify");
+    assert!(call["arguments"]["body"].as_str().unwrap().starts_with("plan: "), "{call}");
+
+    write(tray.sandbox.home.join("mcp-token.txt"), "stale");
+    let _second = open(&["run", "--plan", "plan.json"]);
+    dashboard.shows("the tray rejected the token");
 }
