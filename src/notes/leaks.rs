@@ -7,9 +7,18 @@ use crate::config::{Config, Home};
 use crate::model::Env;
 use crate::privacy::{Names, ScanError, Scanner};
 
-const CODE_WORDS: &str = r"\b(?:otp|2fa|mfa|totp|pin|passcode|one[- ]time (?:code|password)|(?:verification|security|login|sign[- ]?in|confirmation|auth\w*|access|recovery|backup|sms|your|the) code)\b";
-/// Four to eight digits, perhaps in two groups, and not part of a date, a version or a longer number.
+/// Words that mean a one-time code wherever they stand.
+const CODE_NAMES: &str = r"\b(?:otp|2fa|mfa|totp|passcode|one[- ]time (?:code|password)|(?:verification|security|login|sign[- ]?in|confirmation|auth\w*|access|recovery|backup|sms|your) code)\b";
+/// Words that mean one only right before it, unlike in "the code review of 2025".
+const CODE_LEADS: &str = r"(?:\b(?:pin|the code)|^\s*code)(?: is)?[\s:=*`]+";
+/// Four to eight digits, perhaps in two groups.
 const DIGITS: &str = r"(?:\b[A-Z]-)?(?:\d{3}[ -]\d{3}|\d{4,8})";
+/// Capitals and digits, as in `AB12-CD34`.
+const MIXED: &str = r"(?-i:[A-Z]{1,4}\d[A-Z\d-]{3,})";
+/// Keeps a date, a version or a longer number from counting.
+const END: &str = r"(?:$|[^\w./:-]|\.(?:\s|$))";
+/// As people write one in a sentence, which the secret scan does not look for.
+const PASSWORD: &str = r"(?i)\bpass(?:word|phrase)(?: is:?|:) +\S{3,}\d";
 const LOGIN_PATH: &str = r"(?i)(?:log-?in|log_in|sign[-_]?in|magic|verif|reset|confirm|activat|invit|o?auth|sso|session)[^?#]*(?:/|[?#].*=)[\w.%~-]*\d[\w.%~-]{7,}|/magic(?:[-_]?link)?/[\w-]+";
 const LOGIN_QUERY: &str = r"(?i)[?&#](?:\w*token\w*|code|oobcode|otp|key|ticket|sig|signature|secret|auth|magic|jwt|nonce)=.";
 
@@ -17,14 +26,13 @@ const LOGIN_QUERY: &str = r"(?i)[?&#](?:\w*token\w*|code|oobcode|otp|key|ticket|
 pub fn find(text: &str, config: &Config, home: &Home, env: &Env) -> Result<Vec<String>, ScanError> {
     let secrets = Scanner::new(config, home, env)?.scan(text)?;
     let names = Names::with_clients(config)?;
-    let code = Regex::new(&format!(
-        r"(?im){CODE_WORDS}(?:[^\d]{{0,30}}[\s:=*`])?{DIGITS}(?:$|[^\w./:-]|\.(?:\s|$))|(?:^|\s){DIGITS} is [^\d\n]{{0,30}}\bcode\b|^\s*code(?: is|:) *\d{{6,8}}\b"
-    ))?;
+    let (code, password) = (one_time_code()?, Regex::new(PASSWORD)?);
     let login = Regex::new(&format!("{LOGIN_PATH}|{LOGIN_QUERY}"))?;
     let mut links = LinkFinder::new();
     links.kinds(&[LinkKind::Url]).url_must_have_scheme(false);
     let found = [
         ("a client's name", names.find(text).next().map(|name| name.start)),
+        ("a password", password.find(text).map(|password| password.start())),
         ("a one-time code", code.find(text).map(|code| code.end() - 1)),
         (
             "a login link",
@@ -40,4 +48,16 @@ pub fn find(text: &str, config: &Config, home: &Home, env: &Env) -> Result<Vec<S
     let place =
         |line| if line == 1 { "the subject".to_owned() } else { format!("line {}", line - 1) };
     Ok(secrets.chain(others).map(|(kind, line)| format!("{kind} in {}", place(line))).collect())
+}
+
+fn one_time_code() -> Result<Regex, regex::Error> {
+    let forms = [
+        format!(r"{CODE_NAMES}(?:[^\d]{{0,30}}[\s:=*`])?(?:{DIGITS}|{MIXED}){END}"),
+        format!(r"{CODE_LEADS}(?:{DIGITS}|{MIXED}){END}"),
+        format!(r"(?:^|\s){DIGITS} is [^\d\n]{{0,30}}\bcode\b"),
+        format!(
+            r"\b(?:use|enter) {DIGITS} (?:to|as|for) [^\d\n]{{0,20}}(?:sign|log|verif|confirm|code)"
+        ),
+    ];
+    Regex::new(&format!("(?im){}", forms.join("|")))
 }

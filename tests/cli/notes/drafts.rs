@@ -30,6 +30,10 @@ fn private_things_are_blocked_and_never_recorded() {
         ("Your verification code is 481516.", "a one-time code"),
         ("481 516 is your Example code", "a one-time code"),
         ("OTP: 4815", "a one-time code"),
+        ("Use 481516 to sign in", "a one-time code"),
+        ("the code is AB12-CD34", "a one-time code"),
+        ("code 481516", "a one-time code"),
+        ("The password is swordfish7", "a password"),
         ("https://example.com/welcome?token=abc", "a login link"),
         ("example.com/auth/verify/a81f3c9d2e7b", "a login link"),
     ] {
@@ -46,7 +50,8 @@ fn private_things_are_blocked_and_never_recorded() {
 fn ordinary_notes_and_other_drafts_pass() {
     let sandbox = configured();
     let body = "Find the receipt for order 48151623 from 2026-03-04, and see https://example.com/docs/login?page=2.\n\
-                The code review of 2026-03-04 is done; error code 1006. Pin the version at 1024.5.";
+                The code review of 2026-03-04 is done; error code 1006. Pin the version at 1024.5.\n\
+                Pin the 2026 thread, and read the code in PR 1234. The password is in the vault.";
     guard(&sandbox, "create_draft", &note(body)).ok();
     guard(
         &sandbox,

@@ -81,8 +81,6 @@ fn serve(mut request: tiny_http::Request, called: &Mutex<Vec<String>>) {
 #[ignore = "needs the real agent CLIs"]
 fn the_skill_reads_and_answers_a_note_and_nothing_is_sent() {
     let call = |tool: &str, input| Turn::tool(&format!("mcp__gmail__{tool}"), input);
-    let pipe =
-        |verb: &str, json: Value| Turn::bash(&format!("kitchen notes {verb} <<'EOF'\n{json}\nEOF"));
     let reply = |subject: &str, body: &str| json!({"subject": subject, "body": body, "threadId": "thread-1"});
     let steps = [
         (call("list_labels", json!({})), "Label_7"),
