@@ -10,7 +10,7 @@ use crate::consent::Person;
 use crate::install::{
     self, Action, InstallError, Kept, Part, Parts, Plan, Reason, Receipt, Wanted,
 };
-use crate::text;
+use crate::{doctor, text};
 
 /// Set Claude Code up to work the kitchen's way
 ///
@@ -71,6 +71,9 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     let plan = Plan::new(home, &wanted, &replace).map_err(failure)?;
     let done = "Installed. Start a new conversation to use it; `kitchen uninstall` undoes it.";
     carry_out(plan, Mode::of(args.dry_run, args.yes), done, context)?;
+    for obstacle in doctor::obstacles(home, &context.env, &context.folder) {
+        output::note(format!("warning: {}; {}", obstacle.detail, obstacle.fix.unwrap_or_default()));
+    }
     if launcher != "kitchen" {
         output::note(
             "warning: this kitchen is not the one on your PATH, where the agent looks for it",

@@ -49,6 +49,13 @@ impl Check {
     }
 }
 
+/// The user's own settings that would keep an install from working.
+pub fn obstacles(home: &Home, env: &Env, folder: &Path) -> Vec<Check> {
+    let machine = &Machine { home, env, folder, config: None };
+    let checks = setup::hooks_off(machine).into_iter().chain([setup::force(machine)]);
+    checks.filter(|check| check.status == Status::Problem).collect()
+}
+
 /// Every check, in a fixed order. The slow ones run side by side.
 pub fn examine(home: &Home, env: &Env, folder: &Path) -> Vec<Check> {
     let loaded = Config::load(home);

@@ -59,12 +59,8 @@ fn install(machine: &Machine, config: &Config) -> Result<Check, InstallError> {
             format!("{} missing or out of date", text::plural(plan.changes.len(), "file")),
             fix,
         )
-    } else if settings(machine)?.value["disableAllHooks"] == true {
-        Check::problem(
-            name,
-            "`disableAllHooks` switches the guards off",
-            "remove it from settings.json",
-        )
+    } else if let Some(problem) = hooks_off(machine) {
+        problem
     } else if plan.kept.is_empty() {
         Check::ok(name, "up to date")
     } else {
@@ -75,7 +71,18 @@ fn install(machine: &Machine, config: &Config) -> Result<Check, InstallError> {
     })
 }
 
-fn force(machine: &Machine) -> Check {
+pub(super) fn hooks_off(machine: &Machine) -> Option<Check> {
+    let is_off = settings(machine).ok()?.value["disableAllHooks"] == true;
+    is_off.then(|| {
+        Check::problem(
+            "install",
+            "`disableAllHooks` switches the guards off",
+            "remove it from settings.json",
+        )
+    })
+}
+
+pub(super) fn force(machine: &Machine) -> Check {
     let name = "subagent models";
     let problem = |place: &str| {
         Check::problem(

@@ -34,7 +34,7 @@ pub enum Part {
     Codex,
     /// A helper that tests apps through the argent MCP server
     Devices,
-    /// A skill for notes to a second assistant, as [notes] sets it up
+    /// Notes to a second assistant; needs [notes] in the config
     Notes,
 }
 

@@ -6,6 +6,7 @@ mod files;
 mod guards;
 mod real_agent;
 mod settings;
+mod texts;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -26,6 +26,18 @@ fn both_agents_follow_the_mocks_script() {
     Outcome::from(codex).ok().says("Hello, Codex");
 }
 
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn the_mocks_errors_and_headers_reach_the_agent() {
+    let refusal = Turn::error(429, "rate_limit_error").header("x-should-retry", "false");
+    let model = MockModel::start([Rule::on("greet me").system("Be curt").then(refusal)]);
+    let sandbox = model.sandbox();
+    claude(&sandbox, &sandbox.root, &["--append-system-prompt", "Be curt"], "greet me")
+        .exits(1)
+        .says("429");
+    assert_eq!(model.requests().iter().filter(|request| !request.tools().is_empty()).count(), 1);
+}
+
 /// A sandbox with the brigade in a throw-away config folder.
 fn installed(model: &MockModel, options: &[&str]) -> Sandbox {
     let mut sandbox = model.sandbox();
@@ -73,9 +85,14 @@ fn slash_commands_show_kitchens_output() {
     let model = MockModel::start([]);
     let sandbox = installed(&model, &["--without", "hooks"]);
     let (repo, _) = repo_with_task(&sandbox);
-    for (command, shown) in
-        [("/ledger", "Write the test"), ("/ledger retr", "Write the test"), ("/worktrees", "retry")]
-    {
+    for (command, shown) in [
+        ("/ledger", "Write the test"),
+        ("/ledger retr", "Write the test"),
+        ("/worktrees", "retry"),
+        ("/task mend the roof", "or ask): mend the roof"),
+        ("/ledger-update", "If there is none, start a task"),
+        ("/director mend the roof", "argument: mend the roof"),
+    ] {
         let asked = model.requests().len();
         claude(&sandbox, &repo, &[], command).ok();
         assert!(

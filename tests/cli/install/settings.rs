@@ -130,3 +130,15 @@ fn broken_settings_stop_it_with_the_line_named() {
         assert_eq!(tree(&sandbox.root), before);
     }
 }
+
+#[test]
+fn settings_that_undercut_the_install_stay_and_are_warned_of() {
+    let sandbox = Sandbox::new();
+    let file = claude_file(&sandbox, "settings.json");
+    write(&file, r#"{"disableAllHooks": true, "env": {"CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1"}}"#);
+    install(&sandbox, &[])
+        .ok()
+        .says("switches the guards off")
+        .says("overrides each helper's own model");
+    assert_eq!(read_json(&file)["disableAllHooks"], true);
+}
