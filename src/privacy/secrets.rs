@@ -22,9 +22,9 @@ pub enum ScanError {
     Disk(#[from] DiskError),
     #[error("a rule failed to load: {0}")]
     Rule(#[from] regex::Error),
-    #[error("{0}; install gitleaks 8.19 or later, or set `privacy.gitleaks = false`")]
+    #[error("{0}; install gitleaks 8.16 or later, or set `privacy.gitleaks = false`")]
     GitleaksDidNotRun(#[from] RunError),
-    #[error("gitleaks {0}; it must be 8.19 or later, or set `privacy.gitleaks = false`")]
+    #[error("gitleaks {0}; it must be 8.16 or later, or set `privacy.gitleaks = false`")]
     GitleaksFailed(String),
 }
 

@@ -27,6 +27,7 @@ else echo '{"verdict": "revise", "blocking": [{"file": "a", "what": "wrong"}]}'
 fi > "$KITCHEN_RESULT_FILE""#;
 
 const ROLES: &str = "[roles.mechanical]\nagent = 'command'\ncommand = ['worker']\n\
+                     [roles.builder]\nagent = 'command'\ncommand = ['worker']\n\
                      [roles.reviewer]\nagent = 'command'\ncommand = ['reviewer']\n";
 
 pub struct Line {

@@ -112,8 +112,22 @@ fn gitleaks_fails_closed() {
     sandbox.set_env("PATH", path);
     sandbox.program("gitleaks", "echo quoted-text >&2; exit 1");
     assert!(!stopped(gate(&sandbox, "text")).says("gitleaks failed").stderr.contains("quoted"));
-    sandbox.program("gitleaks", r#"echo '[{"RuleID":"odd","StartLine":2}]' > report.json; exit 3"#);
-    stopped(gate(&sandbox, "a\nb")).says("gitleaks:odd at line 2");
-    sandbox.program("gitleaks", r#"case "$*" in *--ignore-gitleaks-allow*) ;; *) exit 1; esac"#);
-    assert_eq!(gate(&sandbox, "text").ok().stdout, "text");
+    sandbox.program("gitleaks", "exit 3");
+    stopped(gate(&sandbox, "text")).says("could not run");
+}
+
+#[test]
+fn gitleaks_names_the_line_and_obeys_no_comment() {
+    let sandbox = Sandbox::new();
+    sandbox.configure("[privacy]\ngitleaks = true");
+    // As the real one does, it numbers the lines of its `--source`, and skips PDFs and allowed lines.
+    let script = r#"
+        head -c 4 "$4" | grep -q %PDF && exit 0
+        line=$(grep -n odd "$4" | grep -v gitleaks:allow | cut -d: -f1)
+        [ -n "$line" ] || exit 0
+        echo '[{"RuleID": "odd", "StartLine": '"$line"'}]' > report.json
+        exit 3"#;
+    sandbox.program("gitleaks", script);
+    stopped(gate(&sandbox, "%PDF\nodd # gitleaks:allow")).says("gitleaks:odd at line 2");
+    assert_eq!(gate(&sandbox, "# gitleaks:allow").ok().stdout, "# gitleaks:allow");
 }
