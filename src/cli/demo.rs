@@ -3,9 +3,9 @@
 use super::{Context, Failure, dashboard, output, session, story};
 use crate::client::{self, Client, ConnectError, Events};
 use crate::demo::{self, Demo};
-use crate::model::{PaneInfo, RunId};
 use crate::model::card::{Answer, Answered, Card, CardKind};
 use crate::model::report::Report;
+use crate::model::{PaneInfo, RunId};
 use crate::protocol::runs::{self, Start, Work};
 use crate::protocol::{Event, Request, stations};
 use crate::ui::{self, Launch};

@@ -12,7 +12,10 @@ const GROUPS: [(&str, &[&str]); 7] = [
     ("Tasks", &["task", "ledger", "clear-point", "worktrees", "undo"]),
     ("Usage and the panel", &["usage", "panel", "gate"]),
     ("Your agent's setup", &["install", "uninstall", "drift", "hook"]),
-    ("Back of house", &["notes", "tray", "backup", "restore", "server", "completions", "man", "schema"]),
+    (
+        "Back of house",
+        &["notes", "tray", "backup", "restore", "server", "completions", "man", "schema"],
+    ),
 ];
 
 const EXAMPLES: &str = r#"Examples:
@@ -25,7 +28,8 @@ Exit codes: 0 success, 1 a failed or refused action, 2 bad usage, bad config or 
 
 pub fn definition() -> clap::Command {
     let command = Cli::command();
-    let (heading, literal) = (*command.get_styles().get_header(), *command.get_styles().get_literal());
+    let (heading, literal) =
+        (*command.get_styles().get_header(), *command.get_styles().get_literal());
     let mut template = "{about-with-newline}\n{usage-heading} {usage}\n".to_owned();
     for (title, names) in GROUPS {
         template += &format!("\n{heading}{title}:{heading:#}\n");

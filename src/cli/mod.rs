@@ -103,7 +103,8 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let cli = Cli::from_arg_matches(&help::definition().get_matches());
-    dispatch(cli.unwrap_or_else(|error| error.exit())).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    dispatch(cli.unwrap_or_else(|error| error.exit()))
+        .map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
 
 fn dispatch(cli: Cli) -> Result<(), Failure> {

@@ -89,20 +89,30 @@ impl Evening {
         for job in admit(&board, self.running.clone(), WORKERS) {
             self.start(job);
         }
-        let count = |tasks: &[Task]| self.running.iter().filter(|job| tasks.contains(&job.task)).count();
-        assert!(count(&[Task::Work, Task::Judge, Task::Review]) <= WORKERS && count(&[Task::Land]) <= 1);
+        let count =
+            |tasks: &[Task]| self.running.iter().filter(|job| tasks.contains(&job.task)).count();
+        assert!(
+            count(&[Task::Work, Task::Judge, Task::Review]) <= WORKERS && count(&[Task::Land]) <= 1
+        );
     }
 
     fn start(&mut self, job: Job) {
         if let Some(item) = &job.item {
             let id = &item.spec.id;
             if let Step::Land { order, .. } | Step::Watch { order, .. } = &item.step {
-                assert!(self.approved.contains(&(id.clone(), order.commit.clone(), order.message.clone())));
-                assert!(self.judged.contains(&order.commit) && self.reviewed.contains(&order.commit));
+                assert!(self.approved.contains(&(
+                    id.clone(),
+                    order.commit.clone(),
+                    order.message.clone()
+                )));
+                assert!(
+                    self.judged.contains(&order.commit) && self.reviewed.contains(&order.commit)
+                );
                 assert!(!self.landed.contains(id), "{id} would land twice");
             }
             if job.task == Task::Work {
-                let place = Place { branch: Branch::new(id.as_str()), worktree: id.as_str().into() };
+                let place =
+                    Place { branch: Branch::new(id.as_str()), worktree: id.as_str().into() };
                 self.apply(Event::Progressed(job.ticket, Progress::Placed(place)));
                 self.apply(Event::Progressed(job.ticket, Progress::Began(item.base.sha.clone())));
             }
@@ -129,7 +139,8 @@ impl Evening {
             Outcome::Landed(_) => self.landed.extend(job.item_id().cloned()),
             _ => {}
         }
-        let (before, costs_nothing) = (self.round_counts(), !is_wanted || matches!(outcome, Outcome::Interrupted(_)));
+        let (before, costs_nothing) =
+            (self.round_counts(), !is_wanted || matches!(outcome, Outcome::Interrupted(_)));
         self.apply(Event::Finished(job.ticket, outcome));
         assert!(!costs_nothing || self.round_counts() == before);
     }
@@ -138,7 +149,8 @@ impl Evening {
         let is_waiting = self.run.questions().contains(&asked);
         let shown = self.run.question(&asked).map(|question| question.body);
         assert!(shown.is_some() || !is_waiting);
-        let was_taken = self.apply(Event::Answered(asked.clone(), answer.clone(), Person::for_test()));
+        let was_taken =
+            self.apply(Event::Answered(asked.clone(), answer.clone(), Person::for_test()));
         assert!(is_waiting || !was_taken, "a stale card was answered");
         if let (true, Asked::Merge(id, _), Some(Body::Merge(card))) = (was_taken, asked, shown) {
             match answer {
@@ -150,7 +162,9 @@ impl Evening {
     }
 
     fn control(&mut self, control: Control) {
-        if let (true, Control::Retry { item, .. } | Control::Redo { item }) = (self.apply(Event::Controlled(control.clone())), control) {
+        if let (true, Control::Retry { item, .. } | Control::Redo { item }) =
+            (self.apply(Event::Controlled(control.clone())), control)
+        {
             self.give_fresh_tries(item);
         }
     }
@@ -178,9 +192,13 @@ impl Evening {
         for item in &self.run.items {
             let since = self.fresh_tries_at.get(&item.spec.id).copied().unwrap_or(0);
             let rounds = item.rounds.get(since..).unwrap_or_default();
-            let failures = |tier| rounds.iter().filter(|it| it.tier == tier && it.rejected.is_some()).count();
+            let failures =
+                |tier| rounds.iter().filter(|it| it.tier == tier && it.rejected.is_some()).count();
             assert!(rounds.len() <= ROUND_LIMIT as usize, "{rounds:?}");
-            assert!(rounds.iter().all(|it| failures(it.tier) <= TRIES_PER_TIER as usize), "{rounds:?}");
+            assert!(
+                rounds.iter().all(|it| failures(it.tier) <= TRIES_PER_TIER as usize),
+                "{rounds:?}"
+            );
         }
     }
 
@@ -189,7 +207,11 @@ impl Evening {
         match self.dice.roll(20) {
             0..12 => self.finish_a_job(false),
             12..16 => {
-                let cards = if self.dice.roll(4) == 0 { self.seen_cards.clone() } else { self.run.questions() };
+                let cards = if self.dice.roll(4) == 0 {
+                    self.seen_cards.clone()
+                } else {
+                    self.run.questions()
+                };
                 if let Some(asked) = self.dice.pick(cards) {
                     let answer = self.dice.answer();
                     self.answer(asked, answer);
@@ -233,7 +255,10 @@ fn in_any_order_nothing_lands_unapproved_caps_hold_and_every_item_ends() {
             evening.restart();
             assert!(evening.run.finished.is_some() && !evening.run.is_open(), "{:#?}", evening.run);
             for item in &evening.run.items {
-                assert_eq!(item.status() == ItemStatus::Merged, evening.landed.contains(&item.spec.id));
+                assert_eq!(
+                    item.status() == ItemStatus::Merged,
+                    evening.landed.contains(&item.spec.id)
+                );
             }
             evening.run.items.iter().map(|item| item.status().to_string()).collect::<Vec<_>>()
         });

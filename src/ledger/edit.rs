@@ -27,7 +27,10 @@ pub enum Edit {
     },
     Next(String),
     /// Records what became of a director run, in place of any earlier record of that run.
-    Run { number: u32, result: String },
+    Run {
+        number: u32,
+        result: String,
+    },
 }
 
 /// The text of a new ledger.

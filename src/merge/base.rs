@@ -112,8 +112,10 @@ impl Base {
 
     /// Moves back to where `branch` left it, so that only the branch's own changes are reviewed.
     pub fn at_fork_of(mut self, repo: &Repo, branch: &Branch) -> Result<Self, BaseError> {
-        let fork = repo.git().args(["merge-base", self.sha.as_str(), &branch.full_ref()]).answer()?;
-        self.sha = Sha::new(fork.ok_or_else(|| BaseError::Unrelated(branch.clone(), self.name.clone()))?);
+        let fork =
+            repo.git().args(["merge-base", self.sha.as_str(), &branch.full_ref()]).answer()?;
+        self.sha =
+            Sha::new(fork.ok_or_else(|| BaseError::Unrelated(branch.clone(), self.name.clone()))?);
         if let Some(Lag { tip: Some(tip) }) = &self.lag
             && repo.contains(tip, &self.sha)?
         {

@@ -12,6 +12,12 @@ pub enum Request {
         /// By default the one that the caller runs in, or else the only one in that checkout.
         station: Option<String>,
     },
-    Retire { repo: PathBuf, worktree: PathBuf },
-    Prune { repo: PathBuf, worktree: PathBuf },
+    Retire {
+        repo: PathBuf,
+        worktree: PathBuf,
+    },
+    Prune {
+        repo: PathBuf,
+        worktree: PathBuf,
+    },
 }

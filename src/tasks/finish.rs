@@ -25,7 +25,12 @@ pub struct Finish {
 
 impl Finish {
     /// Finds whatever is wrong with the task in `worktree` before a review is paid for.
-    pub fn of(repo: &Repo, home: &Home, config: &Config, worktree: &Path) -> Result<Self, TaskError> {
+    pub fn of(
+        repo: &Repo,
+        home: &Home,
+        config: &Config,
+        worktree: &Path,
+    ) -> Result<Self, TaskError> {
         if worktree == repo.root() {
             return Err(TaskError::InMainCheckout(worktree.to_owned()));
         }
@@ -57,7 +62,11 @@ impl Finish {
     }
 
     pub fn start(self) -> Start {
-        Start { folder: self.adoption.worktree.clone(), work: Work::Branch(self.adoption), yes: false }
+        Start {
+            folder: self.adoption.worktree.clone(),
+            work: Work::Branch(self.adoption),
+            yes: false,
+        }
     }
 }
 
@@ -75,7 +84,8 @@ fn retirement_warnings(repo: &Repo, home: &Home, config: &Config, worktree: &Pat
         lost.push(format!("{rest} more"));
     }
     let retired = "once it lands, the task is retired and its stations are closed".to_owned();
-    let unsaved = (!lost.is_empty()).then(|| format!("`kitchen undo` will not bring back {}", lost.join(", ")));
+    let unsaved = (!lost.is_empty())
+        .then(|| format!("`kitchen undo` will not bring back {}", lost.join(", ")));
     std::iter::once(retired).chain(unsaved).collect()
 }
 

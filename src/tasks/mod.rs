@@ -48,7 +48,9 @@ pub enum TaskError {
     Uncommitted(String),
     #[error("there is no branch for the task to land on; set `base` in .claude/director.json")]
     NoTarget,
-    #[error("{branch} has nothing that {base} lacks; commit the work, or end the task with `kitchen task retire`")]
+    #[error(
+        "{branch} has nothing that {base} lacks; commit the work, or end the task with `kitchen task retire`"
+    )]
     NothingToLand { branch: Branch, base: String },
 }
 

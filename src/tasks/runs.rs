@@ -29,7 +29,8 @@ pub fn branch(repo: &Repo) -> Result<Option<Branch>, WorktreeError> {
 
 /// Writes what became of a run into the ledger, in place of what was written of it before.
 pub fn record(checkout: &Path, report: &Report) -> Result<(), LedgerError> {
-    let is_merging = |item: &ItemReport| item.status == ItemStatus::Merging && item.merged_as.is_none();
+    let is_merging =
+        |item: &ItemReport| item.status == ItemStatus::Merging && item.merged_as.is_none();
     if report.finished.is_none() || report.items.iter().any(is_merging) {
         return Ok(());
     }

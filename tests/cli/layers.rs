@@ -29,8 +29,14 @@ fn a_module_imports_only_from_rows_below_its_own() {
         for found in path.captures_iter(&fs::read_to_string(file.path()).unwrap()) {
             let names = found.get(1).or(found.get(2)).unwrap().as_str().split(',');
             let imported = names.map(|name| name.split("::").next().unwrap().trim());
-            let is_upward = |other: &&str| rows.contains_key(*other) && *other != module && row(other) <= row(module);
-            upward.extend(imported.filter(is_upward).map(|other| format!("{} imports {other}", inside.display())));
+            let is_upward = |other: &&str| {
+                rows.contains_key(*other) && *other != module && row(other) <= row(module)
+            };
+            upward.extend(
+                imported
+                    .filter(is_upward)
+                    .map(|other| format!("{} imports {other}", inside.display())),
+            );
         }
     }
     assert!(upward.is_empty(), "{upward:#?}");

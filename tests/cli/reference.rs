@@ -12,7 +12,10 @@ fn the_published_schemas_are_current() {
         let file = format!("assets/schemas/{name}.json");
         let published = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(&file));
         let printed = sandbox.kitchen(&sandbox.root, &["schema", name]).ok().stdout;
-        assert!(published.is_ok_and(|it| it == printed), "run: cargo run -- schema {name} > {file}");
+        assert!(
+            published.is_ok_and(|it| it == printed),
+            "run: cargo run -- schema {name} > {file}"
+        );
     }
 }
 
@@ -36,7 +39,9 @@ fn output_to_a_closed_pipe_ends_quietly() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let mut command = sandbox.command("kitchen", &sandbox.root);
-        let outcome = Outcome::from(command.args(args).stdout(writer).stderr(Stdio::piped()).output().unwrap());
+        let outcome = Outcome::from(
+            command.args(args).stdout(writer).stderr(Stdio::piped()).output().unwrap(),
+        );
         assert_eq!(outcome.ok().stderr, "", "{args:?}");
     }
 }

@@ -49,7 +49,13 @@ impl Dice {
     }
 
     fn base(&mut self) -> Base {
-        Base { name: "main".into(), sha: self.sha(), target: Branch::new("main"), remote: None, lag: None }
+        Base {
+            name: "main".into(),
+            sha: self.sha(),
+            target: Branch::new("main"),
+            remote: None,
+            lag: None,
+        }
     }
 
     pub fn run(&mut self, now: DateTime<Utc>) -> Run {
@@ -59,9 +65,17 @@ impl Dice {
             goal: "Dinner".into(),
             base: self.base(),
             route: self.one_of([Route::Local, Route::PullRequest { remote: "origin".into() }]),
-            project: Project { checks: [("CHECK".into(), "true".into())].into(), ..Project::default() },
+            project: Project {
+                checks: [("CHECK".into(), "true".into())].into(),
+                ..Project::default()
+            },
             roles: Default::default(),
-            settings: Director { item_budget_usd: 3.0, run_budget_usd: 8.0, day_budget_usd: 6.0, ..Director::default() },
+            settings: Director {
+                item_budget_usd: 3.0,
+                run_budget_usd: 8.0,
+                day_budget_usd: 6.0,
+                ..Director::default()
+            },
             usual_costs: BTreeMap::new(),
             yes: self.0.bool().then(|| Person::for_test().approve(())),
         };
@@ -82,8 +96,12 @@ impl Dice {
     }
 
     pub fn spending(&mut self, item: Option<&ItemId>, now: DateTime<Utc>, is_calm: bool) -> Event {
-        let used = ModelUse { cost_usd: self.one_of([None, Some(0.25), Some(1.0)]), ..ModelUse::default() };
-        let window = PlanWindow { name: "five_hour".into(), used: 0.875, resets: now + TimeDelta::hours(1) };
+        let used = ModelUse {
+            cost_usd: self.one_of([None, Some(0.25), Some(1.0)]),
+            ..ModelUse::default()
+        };
+        let window =
+            PlanWindow { name: "five_hour".into(), used: 0.875, resets: now + TimeDelta::hours(1) };
         let windows = Vec::from_iter((!is_calm && self.roll(12) == 0).then_some(window));
         Event::Spent { item: item.cloned(), models: [("model".into(), used)].into(), windows }
     }
@@ -96,32 +114,55 @@ impl Dice {
         }
         if job.task.needs_agent() && !is_calm && self.roll(8) == 0 {
             let resets = self.one_of([None, Some(now + TimeDelta::hours(1))]);
-            let reasons = [Interruption::Limit { resets }, Interruption::Overload, Interruption::Stop { fix: why() }];
+            let reasons = [
+                Interruption::Limit { resets },
+                Interruption::Overload,
+                Interruption::Stop { fix: why() },
+            ];
             return Outcome::Interrupted(self.one_of(reasons));
         }
         let is_bad = self.roll(3) == 0;
         match job.task {
             Task::Plan => Outcome::Planned(self.plan()),
             Task::Baseline => Outcome::Baselined {
-                deferred: IDS.iter().filter_map(|id| Some((id.parse().ok()?, self.deferral()?))).collect(),
+                deferred: IDS
+                    .iter()
+                    .filter_map(|id| Some((id.parse().ok()?, self.deferral()?)))
+                    .collect(),
                 compose_projects: BTreeSet::new(),
             },
-            Task::Work => Outcome::Worked { failure: (self.roll(8) == 0).then(why), warnings: Vec::new() },
-            Task::Judge if is_bad => {
-                Outcome::Judged(Judgment::Rejected { commit: Some(self.sha()), reason: Rejection::CheckRed, detail: why() })
+            Task::Work => {
+                Outcome::Worked { failure: (self.roll(8) == 0).then(why), warnings: Vec::new() }
             }
+            Task::Judge if is_bad => Outcome::Judged(Judgment::Rejected {
+                commit: Some(self.sha()),
+                reason: Rejection::CheckRed,
+                detail: why(),
+            }),
             Task::Judge => {
                 // A recheck can find the branch where it was.
-                let unmoved = job.item.as_ref().and_then(|item| item.commit.clone()).filter(|_| self.0.bool());
+                let unmoved = job
+                    .item
+                    .as_ref()
+                    .and_then(|item| item.commit.clone())
+                    .filter(|_| self.0.bool());
                 let commit = unmoved.unwrap_or_else(|| self.sha());
-                Outcome::Judged(Judgment::Passed(Proof { commit, files: Vec::new(), tests_fail_alone: false }))
+                Outcome::Judged(Judgment::Passed(Proof {
+                    commit,
+                    files: Vec::new(),
+                    tests_fail_alone: false,
+                }))
             }
             Task::Review if self.roll(6) == 0 => Outcome::Reviewed(Err(why())),
             Task::Review => {
                 let verdict = if is_bad { Ruling::Revise } else { Ruling::Pass };
                 Outcome::Reviewed(Ok(Verdict { verdict, blocking: Vec::new() }))
             }
-            Task::Redo => Outcome::Rebased { base: self.base(), deferred: self.deferral(), earlier_diff: None },
+            Task::Redo => Outcome::Rebased {
+                base: self.base(),
+                deferred: self.deferral(),
+                earlier_diff: None,
+            },
             Task::Land | Task::Watch if is_bad => Outcome::NotLanded(self.one_of([
                 Setback::Blocked(why()),
                 Setback::BranchMoved(Branch::new("wf")),

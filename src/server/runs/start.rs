@@ -14,8 +14,8 @@ use crate::config::roles::Roles;
 use crate::director::{self, Brief, Event, Run, Step};
 use crate::git::Repo;
 use crate::merge::{Base, Route};
-use crate::model::{Branch, RunId};
 use crate::model::plan::Tier;
+use crate::model::{Branch, RunId};
 use crate::protocol::Fault;
 use crate::protocol::runs::{Adoption, Control, Start, Work};
 use crate::tasks;
@@ -35,7 +35,8 @@ pub(super) fn start(
         Work::Branch(adoption) => Some(adoption.clone()),
         _ => None,
     };
-    let checkouts = adoption.as_ref().map_or([repo.here(), repo.root()], |it| it.settings_from(repo.root()));
+    let checkouts =
+        adoption.as_ref().map_or([repo.here(), repo.root()], |it| it.settings_from(repo.root()));
     let project = Project::load(&checkouts)?.ok_or_else(|| {
         Fault::usage(format!(
             "{} has no {}; run `kitchen init` to make one",
@@ -86,10 +87,18 @@ pub(super) fn start(
 }
 
 /// What the run builds on, and how its items land.
-fn footing(repo: &Repo, project: &Project, adoption: Option<&Adoption>, warnings: &mut Vec<String>) -> Result<(Base, Route), Fault> {
+fn footing(
+    repo: &Repo,
+    project: &Project,
+    adoption: Option<&Adoption>,
+    warnings: &mut Vec<String>,
+) -> Result<(Base, Route), Fault> {
     let (name, landing) = match (adoption, tasks::runs::branch(repo)?) {
         // A task that was started from a local branch has no remote one to ask to be pulled into.
-        (Some(task), _) if Some(&task.base) != project.base.as_ref() && repo.tip(&Branch::new(&task.base))?.is_some() => {
+        (Some(task), _)
+            if Some(&task.base) != project.base.as_ref()
+                && repo.tip(&Branch::new(&task.base))?.is_some() =>
+        {
             (Some(task.base.clone()), Landing::Merge)
         }
         (Some(task), _) => (Some(task.base.clone()), project.land),
@@ -108,17 +117,27 @@ fn footing(repo: &Repo, project: &Project, adoption: Option<&Adoption>, warnings
 /// The run that is already finishing this branch, so that no review is paid for twice.
 ///
 /// One that has an older commit is cancelled, which withdraws its card.
-fn still_finishing(hub: &Arc<Hub>, floor: &mut Floor, repo: &Repo, adoption: &Adoption) -> Result<Option<RunId>, Fault> {
+fn still_finishing(
+    hub: &Arc<Hub>,
+    floor: &mut Floor,
+    repo: &Repo,
+    adoption: &Adoption,
+) -> Result<Option<RunId>, Fault> {
     let tip = repo.tip(&adoption.branch)?;
     let board = hub.runs.board.borrow().clone();
     for run in board.values().filter(|run| run.is_open()) {
         let is_there = |place: &Place| place.worktree == adoption.worktree;
-        let item = run.items.first().filter(|it| it.is_adopted() && it.place.as_ref().is_some_and(is_there));
+        let item = run
+            .items
+            .first()
+            .filter(|it| it.is_adopted() && it.place.as_ref().is_some_and(is_there));
         let Some(item) = item else { continue };
         let controls = match &item.step {
             Step::Review { .. } if item.commit != tip => vec![Control::Cancel],
             // Only work in progress can be cancelled.
-            Step::Ready if item.commit != tip => vec![Control::Recheck { item: item.spec.id.clone() }, Control::Cancel],
+            Step::Ready if item.commit != tip => {
+                vec![Control::Recheck { item: item.spec.id.clone() }, Control::Cancel]
+            }
             Step::Capped(_) | Step::Rejected | Step::Merged => continue,
             _ => return Ok(Some(run.id)),
         };

@@ -26,7 +26,12 @@ use crate::tasks::clear_point::{self, Cause, ClearPoint};
 const TURN_END: Duration = Duration::from_secs(10);
 const UPDATE_REQUEST: &str = "Bring the ledger up to date with `kitchen task step`, `decide` and `next`, then run `kitchen clear-point` and stop.";
 
-pub async fn request(hub: &Arc<Hub>, caller: &Caller, checkout: PathBuf, name: Option<String>) -> Result<CardId, Fault> {
+pub async fn request(
+    hub: &Arc<Hub>,
+    caller: &Caller,
+    checkout: PathBuf,
+    name: Option<String>,
+) -> Result<CardId, Fault> {
     let station = match (name, hub.stations.of(caller)) {
         (Some(name), _) => hub.stations.named(&name)?,
         (None, Some(own)) => own,
@@ -40,7 +45,9 @@ pub async fn request(hub: &Arc<Hub>, caller: &Caller, checkout: PathBuf, name: O
 
 fn only_station_in(hub: &Hub, checkout: &Path) -> Result<Arc<Station>, Fault> {
     let mut there = hub.stations.all();
-    there.retain(|station| station.status().state().is_live() && station.saved().folder.starts_with(checkout));
+    there.retain(|station| {
+        station.status().state().is_live() && station.saved().folder.starts_with(checkout)
+    });
     if there.len() > 1 {
         there.retain(|station| station.status().conversation.is_some());
     }
@@ -54,11 +61,18 @@ fn only_station_in(hub: &Hub, checkout: &Path) -> Result<Arc<Station>, Fault> {
 /// Raises a clear point for an idle agent whose context has passed the threshold.
 pub async fn suggest(hub: &Arc<Hub>, station: &Station) {
     let status = station.status();
-    let Some(tokens) = status.context_tokens.filter(|_| status.state() == PaneState::Idle) else { return };
+    let Some(tokens) = status.context_tokens.filter(|_| status.state() == PaneState::Idle) else {
+        return;
+    };
     let Ok(config) = super::config(hub).await else { return };
     let conversation = status.conversation.map(|conversation| conversation.id);
-    let offered = lock(&hub.tasks.offered).get(&station.name).filter(|(earlier, _)| *earlier == conversation).map(|(_, at)| *at);
-    if !clear_point::is_due(tokens, config.tasks.suggest_clear_at, offered) || hub.tasks.has_card(&subject(station)) {
+    let offered = lock(&hub.tasks.offered)
+        .get(&station.name)
+        .filter(|(earlier, _)| *earlier == conversation)
+        .map(|(_, at)| *at);
+    if !clear_point::is_due(tokens, config.tasks.suggest_clear_at, offered)
+        || hub.tasks.has_card(&subject(station))
+    {
         return;
     }
     let folder = station.saved().folder;
@@ -73,23 +87,35 @@ fn subject(station: &Station) -> String {
     format!("clear {}", station.name)
 }
 
-async fn offer(hub: &Arc<Hub>, station: Arc<Station>, checkout: PathBuf, cause: Cause) -> Result<CardId, Fault> {
+async fn offer(
+    hub: &Arc<Hub>,
+    station: Arc<Station>,
+    checkout: PathBuf,
+    cause: Cause,
+) -> Result<CardId, Fault> {
     let reports = station.reports();
     let point = observe(hub, &station, checkout, cause).await?;
     let card = raise(hub, &station, &point).await?;
     let (id, withdrawn) = (card.id, hub.tasks.take_over(subject(&station)));
     let conversation = station.status().conversation.map(|conversation| conversation.id);
-    let held = Held { hub: hub.clone(), station, conversation, point, card, reports, has_moved_on: false };
+    let held =
+        Held { hub: hub.clone(), station, conversation, point, card, reports, has_moved_on: false };
     tokio::spawn(held.keep(withdrawn));
     Ok(id)
 }
 
-async fn observe(hub: &Hub, station: &Station, checkout: PathBuf, cause: Cause) -> Result<ClearPoint, Fault> {
+async fn observe(
+    hub: &Hub,
+    station: &Station,
+    checkout: PathBuf,
+    cause: Cause,
+) -> Result<ClearPoint, Fault> {
     let (status, env) = (station.status(), hub.env.clone());
     let observed = blocking(move || {
         // In the middle of a turn, the transcript is ahead of the last report.
         let transcript = status.conversation.and_then(|conversation| conversation.transcript);
-        let tokens = transcript.and_then(|path| tokens_in_transcript(&path)).max(status.context_tokens);
+        let tokens =
+            transcript.and_then(|path| tokens_in_transcript(&path)).max(status.context_tokens);
         ClearPoint::observe(&checkout, &env, tokens, cause)
     });
     Ok(observed.await?)
@@ -97,7 +123,8 @@ async fn observe(hub: &Hub, station: &Station, checkout: PathBuf, cause: Cause) 
 
 async fn raise(hub: &Arc<Hub>, station: &Station, point: &ClearPoint) -> Result<Raised, Fault> {
     let saved = station.saved();
-    let offered = (saved.conversation.map(|conversation| conversation.id), point.tokens.unwrap_or(0));
+    let offered =
+        (saved.conversation.map(|conversation| conversation.id), point.tokens.unwrap_or(0));
     lock(&hub.tasks.offered).insert(saved.name, offered);
     let question = Question {
         kind: CardKind::Clear,
@@ -129,7 +156,8 @@ impl Held {
         let mut is_over = async || {
             let is_over = |status: &crate::station::Status| {
                 let now = status.conversation.as_ref().map(|conversation| &conversation.id);
-                !status.state().is_live() || (conversation.is_some() && now != conversation.as_ref())
+                !status.state().is_live()
+                    || (conversation.is_some() && now != conversation.as_ref())
             };
             drop(status.wait_for(is_over).await);
         };
@@ -153,7 +181,9 @@ impl Held {
 
     /// Replaces the card if what it shows no longer holds, and says whether it did.
     async fn refresh(&mut self) -> Result<bool, Fault> {
-        let now = observe(&self.hub, &self.station, self.point.task.checkout.clone(), self.point.cause).await?;
+        let now =
+            observe(&self.hub, &self.station, self.point.task.checkout.clone(), self.point.cause)
+                .await?;
         let is_stale = self.has_moved_on || now.task.ledger != self.point.task.ledger;
         if is_stale {
             self.card = raise(&self.hub, &self.station, &now).await?;
@@ -171,14 +201,20 @@ impl Held {
         }
         let (name, mut status) = (self.station.name.clone(), self.station.watch());
         let patience = super::config(&self.hub).await?.tasks.clear_timeout.min(TURN_END);
-        drop(timeout(patience, status.wait_for(|status| status.state() != PaneState::Working)).await);
-        let is_void = *answer == Answer::Approve && self.station.status().busy_with().is_none() && self.refresh().await?;
+        drop(
+            timeout(patience, status.wait_for(|status| status.state() != PaneState::Working)).await,
+        );
+        let is_void = *answer == Answer::Approve
+            && self.station.status().busy_with().is_none()
+            && self.refresh().await?;
         match self.station.status().busy_with() {
             _ if is_void => Err(Fault::refused(format!(
                 "{name} was not cleared: its work went on after the card was raised; see card {}",
                 self.card.id
             ))),
-            Some(why) => Err(Fault::refused(format!("{name} {why}, so it was left alone; the card still waits"))),
+            Some(why) => Err(Fault::refused(format!(
+                "{name} {why}, so it was left alone; the card still waits"
+            ))),
             None => Ok(()),
         }
     }
@@ -187,10 +223,15 @@ impl Held {
         let Self { hub, station, point, card, .. } = self;
         drop(card);
         let outcome = match &decision.answer {
-            Answer::Approve => handover::clear(&hub, &station, &decision.person.approve(point)).await,
+            Answer::Approve => {
+                handover::clear(&hub, &station, &decision.person.approve(point)).await
+            }
             Answer::SendBack(note) => {
                 let request = crate::text::one_line(&format!("{UPDATE_REQUEST} {note}"));
-                station.type_in(&request, true).await.map(|()| format!("asked {} to update its ledger", station.name))
+                station
+                    .type_in(&request, true)
+                    .await
+                    .map(|()| format!("asked {} to update its ledger", station.name))
             }
             _ => Ok(format!("{} keeps its context", station.name)),
         };

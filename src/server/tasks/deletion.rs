@@ -14,10 +14,21 @@ use crate::tasks;
 use crate::worktrees::files::name_of;
 use crate::worktrees::{self, prune, size};
 
-pub async fn retire(hub: &Arc<Hub>, caller: &Caller, repo: PathBuf, worktree: PathBuf) -> Result<CardId, Fault> {
-    let (repo, config, home) = (open(caller, repo).await?, super::config(hub).await?, hub.home.clone());
-    let (repo, removal) = blocking(move || tasks::retirement(&repo, &home, &config, &worktree).map(|removal| (repo, removal))).await?;
-    let closing = stations_in(hub, &removal.path).into_iter().map(|station| format!("The station {} is closed, whatever it is doing.", station.name));
+pub async fn retire(
+    hub: &Arc<Hub>,
+    caller: &Caller,
+    repo: PathBuf,
+    worktree: PathBuf,
+) -> Result<CardId, Fault> {
+    let (repo, config, home) =
+        (open(caller, repo).await?, super::config(hub).await?, hub.home.clone());
+    let (repo, removal) = blocking(move || {
+        tasks::retirement(&repo, &home, &config, &worktree).map(|removal| (repo, removal))
+    })
+    .await?;
+    let closing = stations_in(hub, &removal.path)
+        .into_iter()
+        .map(|station| format!("The station {} is closed, whatever it is doing.", station.name));
     let facts = Facts {
         rows: removal.facts(),
         warnings: closing.collect(),
@@ -48,11 +59,20 @@ pub async fn close_stations_in(hub: &Arc<Hub>, worktree: &Path) {
     }
 }
 
-pub async fn prune(hub: &Arc<Hub>, caller: &Caller, repo: PathBuf, worktree: PathBuf) -> Result<CardId, Fault> {
+pub async fn prune(
+    hub: &Arc<Hub>,
+    caller: &Caller,
+    repo: PathBuf,
+    worktree: PathBuf,
+) -> Result<CardId, Fault> {
     let (repo, names) = (open(caller, repo).await?, super::config(hub).await?.tasks.build_folders);
-    let (repo, found) = blocking(move || prune::find(&repo, &worktree, &names).map(|found| (repo, found))).await?;
+    let (repo, found) =
+        blocking(move || prune::find(&repo, &worktree, &names).map(|found| (repo, found))).await?;
     if found.folders.is_empty() {
-        return Err(Fault::refused(format!("{} has no build folders to delete", name_of(&found.worktree))));
+        return Err(Fault::refused(format!(
+            "{} has no build folders to delete",
+            name_of(&found.worktree)
+        )));
     }
     let freed = size::show(found.bytes());
     let facts = Facts {
@@ -61,7 +81,8 @@ pub async fn prune(hub: &Arc<Hub>, caller: &Caller, repo: PathBuf, worktree: Pat
         on_yes: format!("delete them for good, and free {freed}"),
         on_no: "keep them".into(),
     };
-    let question = question(CardKind::Prune, "Delete the build folders of", &repo, &found.worktree, facts);
+    let question =
+        question(CardKind::Prune, "Delete the build folders of", &repo, &found.worktree, facts);
     offer(hub, format!("prune {:?}", found.worktree), question, async move |person| {
         blocking(move || prune::prune(&repo, &person.approve(found))).await?;
         Ok(format!("freed {freed}"))

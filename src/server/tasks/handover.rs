@@ -22,17 +22,29 @@ use crate::{ledger, text};
 /// An agent can swallow an Enter. After this long with no receipt, it gets one more.
 const SECOND_ENTER: Duration = Duration::from_secs(2);
 
-pub async fn clear(hub: &Arc<Hub>, station: &Arc<Station>, point: &Approved<ClearPoint>) -> Result<String, Fault> {
+pub async fn clear(
+    hub: &Arc<Hub>,
+    station: &Arc<Station>,
+    point: &Approved<ClearPoint>,
+) -> Result<String, Fault> {
     let settings = super::config(hub).await?.tasks;
     let (saved, name) = (station.saved(), &station.name);
     let go = point.go(&saved.folder);
-    let mut handover = Handover { station, reports: station.reports(), limit: settings.clear_timeout };
-    let dropped = point.tokens.map_or("its context".into(), |count| format!("{} tokens", text::tokens(count)));
+    let mut handover =
+        Handover { station, reports: station.reports(), limit: settings.clear_timeout };
+    let dropped = point
+        .tokens
+        .map_or("its context".into(), |count| format!("{} tokens", text::tokens(count)));
     if saved.launch.agent == AgentKind::Codex {
-        let prompt = format!("{go}: read {} and carry on from its next step.", point.task.checkout.join(ledger::FILE).display());
+        let prompt = format!(
+            "{go}: read {} and carry on from its next step.",
+            point.task.checkout.join(ledger::FILE).display()
+        );
         station.restart(hub, None, Opening::Fresh(Some(prompt))).await?;
         record(hub, station, point).await;
-        return Ok(format!("restarted {name} on its ledger, dropping {dropped}; Codex has no hook to confirm that"));
+        return Ok(format!(
+            "restarted {name} on its ledger, dropping {dropped}; Codex has no hook to confirm that"
+        ));
     }
 
     let is_typed = settings.clear_by == ClearMethod::Typing;
@@ -54,14 +66,19 @@ pub async fn clear(hub: &Arc<Hub>, station: &Arc<Station>, point: &Approved<Clea
         return Err(unconfirmed(format!("{name} {done}"), "that a new conversation began"));
     }
 
-    let is_go = |report: &AgentReport| matches!(&report.event, AgentEvent::Prompt(prompt) if *prompt == go);
+    let is_go =
+        |report: &AgentReport| matches!(&report.event, AgentEvent::Prompt(prompt) if *prompt == go);
     let received = match is_typed {
         true => handover.send(&go, is_go).await?,
         false => handover.receipt(handover.limit, is_go).await,
     };
     match received {
-        true => Ok(format!("cleared {name}, dropping {dropped}; it has `{go}` and carries on from the ledger")),
-        false => Err(unconfirmed(format!("{name} was cleared"), &format!("that it received `{go}`"))),
+        true => Ok(format!(
+            "cleared {name}, dropping {dropped}; it has `{go}` and carries on from the ledger"
+        )),
+        false => {
+            Err(unconfirmed(format!("{name} was cleared"), &format!("that it received `{go}`")))
+        }
     }
 }
 
@@ -77,9 +94,16 @@ struct Handover<'a> {
 
 impl Handover<'_> {
     /// Types a line once, whatever happens, and says whether its receipt came.
-    async fn send(&mut self, line: &str, is_receipt: impl Fn(&AgentReport) -> bool + Copy) -> Result<bool, Fault> {
+    async fn send(
+        &mut self,
+        line: &str,
+        is_receipt: impl Fn(&AgentReport) -> bool + Copy,
+    ) -> Result<bool, Fault> {
         if let Some(why) = self.station.status().busy_with() {
-            return Err(Fault::refused(format!("{} {why}, so `{line}` was not typed", self.station.name)));
+            return Err(Fault::refused(format!(
+                "{} {why}, so `{line}` was not typed",
+                self.station.name
+            )));
         }
         self.station.type_in(line, true).await?;
         if self.receipt(SECOND_ENTER.min(self.limit), is_receipt).await {
@@ -92,7 +116,11 @@ impl Handover<'_> {
         Ok(self.receipt(self.limit, is_receipt).await)
     }
 
-    async fn receipt(&mut self, limit: Duration, is_receipt: impl Fn(&AgentReport) -> bool) -> bool {
+    async fn receipt(
+        &mut self,
+        limit: Duration,
+        is_receipt: impl Fn(&AgentReport) -> bool,
+    ) -> bool {
         let next = async {
             loop {
                 match self.reports.recv().await {
@@ -111,7 +139,9 @@ async fn record(hub: &Hub, station: &Station, point: &ClearPoint) {
     let Some(tokens) = point.tokens else { return };
     let (home, slug) = (hub.home.clone(), point.task.ledger.slug.clone());
     let repo = station.saved().repo.unwrap_or_else(|| point.task.checkout.clone());
-    if let Err(error) = blocking(move || History::open(&home)?.record_clear(&repo, &slug, tokens)).await {
+    if let Err(error) =
+        blocking(move || History::open(&home)?.record_clear(&repo, &slug, tokens)).await
+    {
         tracing::warn!("a clear is missing from the usage history: {error}");
     }
 }

@@ -227,7 +227,9 @@ fn send(state: &mut State, card: Card, answer: Answer) {
         state.desk.answering.remove(&card.id);
         let still_waits = state.server.cards.iter().any(|listed| listed.id == card.id);
         match (reply, draft) {
-            (Ok(Answered { next: Some(next), .. }), _) if edits > 0 => open_when_listed(state, next),
+            (Ok(Answered { next: Some(next), .. }), _) if edits > 0 => {
+                open_when_listed(state, next)
+            }
             (Ok(answered), _) => state.say(answered.message),
             (Err(fault), Some(draft)) if still_waits => {
                 state.open(Sheet { draft: Some((draft, fault.message)), ..Sheet::new(card) });

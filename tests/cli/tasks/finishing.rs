@@ -73,7 +73,10 @@ fn a_finished_task_lands_on_a_base_that_has_moved_and_is_retired() {
     write(builds.join("app.o"), "x");
     sandbox.kitchen(task, &["station", "open", "shell", "--", "cat"]).ok();
 
-    assert_eq!(pantry.finish().ok().says("will run: test ! -f").json()["items"][0]["status"], "ready");
+    assert_eq!(
+        pantry.finish().ok().says("will run: test ! -f").json()["items"][0]["status"],
+        "ready"
+    );
     let reviewed = read(sandbox.home.join("reviewed"));
     assert!(reviewed.contains("oak shelf") && !reviewed.contains("made elsewhere"), "{reviewed}");
     let card = pantry.cards().remove(0);
@@ -156,7 +159,9 @@ fn a_run_inside_a_task_builds_and_lands_on_its_branch_and_keeps_one_line_in_its_
     let before = read(task.join(LEDGER)).replace('\n', "\r\n");
     write(task.join(LEDGER), &before);
     let with = |state: &str| {
-        let line = format!("- Run 1: \"Add jam\" is done; jar {state}; kept for a strong model: Choose the lids");
+        let line = format!(
+            "- Run 1: \"Add jam\" is done; jar {state}; kept for a strong model: Choose the lids"
+        );
         before.replace("## Next step", &format!("## Runs\r\n{line}\r\n\r\n## Next step"))
     };
 
