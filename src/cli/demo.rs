@@ -35,7 +35,7 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
 }
 
 fn on_screen(demo: &Demo) -> Result<(), Failure> {
-    let agent = Request::Stations(stations::Request::Open(demo.start_task()?));
+    let agent = Request::Stations(stations::Request::Open(demo.start_task()?.into()));
     unless_interrupted(async {
         let (client, _events, _) = start(demo, false).await?;
         Ok(client.call::<PaneInfo>(agent).await?)

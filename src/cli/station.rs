@@ -89,7 +89,8 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     let session = Session::open(context)?;
     match args.command {
         Command::Open(args) => {
-            let pane: PaneInfo = session.call(Stations(Request::Open(args.request(context))))?;
+            let pane: PaneInfo =
+                session.call(Stations(Request::Open(args.request(context).into())))?;
             context.print(&Listed::from(pane), |Listed { name, .. }| {
                 format!("Opened {name}. `kitchen attach {name}` shows it.")
             })

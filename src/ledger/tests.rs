@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::read::Step;
 use super::*;
 
 fn plan(rows: &str) -> String {

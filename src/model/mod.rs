@@ -15,7 +15,7 @@ pub mod station;
 mod tokens;
 
 pub use env::Env;
-pub use ids::{BadName, Branch, CardId, ItemId, RunId, Sha};
+pub use ids::{Branch, CardId, ItemId, RunId, Sha};
 pub use pane::{ContextUse, PaneId, PaneInfo, PaneInput, PaneKind, PaneState};
 pub use screen::{Cursor, Effects, Glyph, Ink, PaneSize, Pen, Row, Screen, ScreenFrame, Wants};
 pub use station::StationName;

@@ -140,6 +140,10 @@ impl Pty {
         let mut settings = termios::tcgetattr(&master)?;
         settings.input_modes |= InputModes::IUTF8;
         termios::tcsetattr(&master, OptionalActions::Now, &settings)?;
+        #[expect(
+            deprecated,
+            reason = "its successor is unsafe; this owns the descriptor, so is sound"
+        )]
         Ok((Self(AsyncFd::new(master)?), pair))
     }
 
@@ -204,6 +208,6 @@ impl Child {
     pub fn group(&self) -> impl Fn(Signal) + Send + 'static {
         let group = Pid::from_child(&self.0);
         // A group that is gone is no error.
-        move |signal| drop(kill_process_group(group, signal))
+        move |signal| _ = kill_process_group(group, signal)
     }
 }

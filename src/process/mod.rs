@@ -4,6 +4,6 @@ mod mark;
 mod run;
 mod table;
 
-pub use mark::{MARK_VARIABLE, Mark};
+pub use mark::Mark;
 pub use run::{RunError, command, find_program, output};
 pub use table::{descends_from_pane, end_marked, end_marked_in, is_alive, wait_for_marked};

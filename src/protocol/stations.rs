@@ -13,7 +13,7 @@ use crate::model::{PaneSize, StationName};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
     /// `PaneInfo`.
-    Open(Open),
+    Open(Box<Open>),
     /// `Vec<PaneInfo>`, oldest first, with the director's panes.
     List,
     /// `()`.
@@ -26,7 +26,7 @@ pub enum Request {
     Reopen(String),
     /// `Option<Permit>`, from a hook of the station that the caller runs in. A permission
     /// request's reply waits for its card, and is `None` if the person answers in the pane.
-    Report(AgentReport),
+    Report(Box<AgentReport>),
     /// `Vec<Step>`.
     PlanCrew,
     /// `Vec<Step>`, each with its outcome. Only steps that are still called for are taken.

@@ -143,7 +143,7 @@ fn input_tokens(usage: &Value) -> Option<u64> {
 }
 
 /// The size of the newest request. Hooks give the window's size, but not how much of it is used.
-fn tokens_in_transcript(path: &Path) -> Option<u64> {
+pub fn tokens_in_transcript(path: &Path) -> Option<u64> {
     newest_in(path, "\"usage\"", |line| {
         let is_main = line["type"] == "assistant" && line["isSidechain"] != true;
         input_tokens(&line["message"]["usage"]).filter(|tokens| is_main && *tokens > 0)

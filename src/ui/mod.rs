@@ -57,7 +57,7 @@ mod usage;
 mod view;
 mod widgets;
 
-pub use event_loop::{Launch, UiError, run};
+pub use event_loop::{Launch, run};
 pub use look::ThemeFile;
 
 use canvas::Canvas;

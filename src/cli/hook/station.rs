@@ -48,5 +48,5 @@ pub fn status_line(theirs: Option<String>, context: &Context) -> Result<(), Fail
 }
 
 fn tell(context: &Context, report: AgentReport) -> Option<Permit> {
-    Session::open_if_up(context).ok()??.call(Stations(Request::Report(report))).ok()?
+    Session::open_if_up(context).ok()??.call(Stations(Request::Report(report.into()))).ok()?
 }

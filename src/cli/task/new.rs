@@ -58,8 +58,8 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     }
     if args.agent {
         let open = Open::near(task.name.as_str(), task.worktree, StationProgram::DefaultAgent);
-        let pane: PaneInfo =
-            Session::open(context)?.call(Request::Stations(stations::Request::Open(open)))?;
+        let pane: PaneInfo = Session::open(context)?
+            .call(Request::Stations(stations::Request::Open(open.into())))?;
         output::note(format!("Its agent is open: kitchen attach {}", pane.name));
     }
     Ok(())

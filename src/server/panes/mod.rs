@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use self::pane::{Activity, Pane};
-pub use self::run::{Finished, Running};
+pub use self::run::Running;
 pub use self::viewer::Viewer;
 use crate::config::Home;
 use crate::model::{ItemId, PaneId, PaneInfo, PaneKind, PaneSize, RunId};

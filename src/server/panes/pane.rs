@@ -102,10 +102,6 @@ impl Pane {
         lock(&self.0.inner)
     }
 
-    pub fn id(&self) -> PaneId {
-        self.0.id
-    }
-
     /// `None` once the pane is closed.
     pub fn info(&self) -> Option<PaneInfo> {
         self.0.panes.0.list.borrow().iter().find(|info| info.id == self.0.id).cloned()

@@ -84,7 +84,7 @@ pub(super) async fn resume(hub: &Arc<Hub>) -> Result<(), Fault> {
 
 pub(super) async fn handle(hub: &Arc<Hub>, caller: &Caller, request: Request) -> Reply {
     match request {
-        Request::Open(request) => reply(open(hub, &caller.env, request).await?.pane.info()),
+        Request::Open(request) => reply(open(hub, &caller.env, *request).await?.pane.info()),
         Request::List => reply(hub.panes.list()),
         Request::Send { name, text, enter } => {
             let station = hub.stations.named(&name)?;
@@ -102,13 +102,16 @@ pub(super) async fn handle(hub: &Arc<Hub>, caller: &Caller, request: Request) ->
             let pane = pane_named(hub, &name)?;
             reply(if history { Row::unwrapped(&pane.history()) } else { pane.screen().text() })
         }
-        Request::Close(name) => reply(close(hub, &hub.stations.named(&name)?).await),
+        Request::Close(name) => {
+            close(hub, &hub.stations.named(&name)?).await;
+            reply(())
+        }
         Request::Reopen(name) => {
             let station = hub.stations.named(&name)?;
             station.start(hub, &caller.env, None, station.saved().reopening(None)).await?;
             reply(station.pane.info())
         }
-        Request::Report(report) => reply(hear(hub, caller, report).await?),
+        Request::Report(report) => reply(hear(hub, caller, *report).await?),
         Request::PlanCrew => reply(crew::plan(hub).await?),
         Request::ApplyCrew(steps) => reply(crew::apply(hub, &caller.env, steps).await?),
     }
@@ -206,6 +209,7 @@ async fn hear(
 ) -> Result<Option<Permit>, Fault> {
     let Some(station) = hub.stations.of(caller) else { return Ok(None) };
     station.hear(hub, report.clone()).await;
+    super::tasks::suggest(hub, &station).await;
     match report.event {
         AgentEvent::Permission(call) => permission::ask(hub, &station, caller, call).await,
         _ => Ok(None),

@@ -1,7 +1,7 @@
 //! Draws a pane's screen into an area of any size.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Position, Rect};
+use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::widgets::Widget;
 use unicode_width::UnicodeWidthStr;
@@ -31,14 +31,6 @@ impl ScreenView<'_> {
         let top = (last + 1).saturating_sub(height);
         // A cursor above the last text, as in an editor, is where the work is.
         if cursor.visible && cursor.row < top { cursor.row.saturating_sub(height / 2) } else { top }
-    }
-
-    /// Where the cursor falls in `area`, if the program shows it and it is in view.
-    pub fn cursor(self, area: Rect) -> Option<Position> {
-        let cursor = self.0.cursor;
-        let row = cursor.row.checked_sub(self.top(area.height))?;
-        (cursor.visible && cursor.column < area.width && row < area.height)
-            .then(|| Position::new(area.x + cursor.column, area.y + row))
     }
 }
 

@@ -131,12 +131,6 @@ pub fn ask_for_goal_in(state: &mut State, title: String, folder: PathBuf) {
     state.open(goal_form(title, folder, ""));
 }
 
-/// Brings the newest run to the front.
-pub fn show_newest(state: &mut State) {
-    turn_to(state, None);
-    state.show(&super::RunView);
-}
-
 fn goal_form(title: String, folder: PathBuf, goal: &str) -> Form {
     let form = Form::new(title.clone(), move |state, values| {
         let (title, folder) = (title.clone(), folder.clone());

@@ -216,7 +216,7 @@ fn show_ledger(state: &mut State, checkout: PathBuf) {
 
 fn open_agent(state: &mut State, checkout: PathBuf) {
     let name = crate::worktrees::files::name_of(&checkout);
-    let open = stations::Request::Open(Open::near(&name, checkout, StationProgram::DefaultAgent));
+    let open = stations::Request::Open(Open::near(&name, checkout, StationProgram::DefaultAgent).into());
     state.request(Request::Stations(open), |state, reply: Result<PaneInfo, Fault>| match reply {
         Ok(pane) => home::choose_pane(state, pane.id),
         Err(fault) => state.fail(fault),

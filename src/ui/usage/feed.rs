@@ -47,7 +47,7 @@ impl Watch {
                 (sights.sight(path), notes.lock().unwrap_or_else(PoisonError::into_inner));
             match sighting {
                 Some(Sighting::Log) if notes.logs.len() < PATH_LIMIT => {
-                    drop(notes.logs.insert(path.to_owned()))
+                    notes.logs.insert(path.to_owned());
                 }
                 Some(Sighting::Log) => notes.is_sweep_due = true,
                 Some(Sighting::Root) => notes.have_roots_changed = true,

@@ -173,7 +173,7 @@ impl Batch<'_> {
 
 fn columns_of(db: &Connection, table: &str) -> rusqlite::Result<Vec<String>> {
     let query = db.prepare(&format!("SELECT * FROM {table}"))?;
-    Ok(query.column_names().into_iter().map(str::to_owned).collect())
+    Ok(query.column_names().map(str::to_owned).collect())
 }
 
 /// The statement for a table's rows. Only names that the database already has get into it.

@@ -115,7 +115,7 @@ fn serve_dinner(kill_at: usize) -> (Result, usize) {
     std::fs::remove_file(line.desk.join("armed")).unwrap();
     line.cards();
     line.kitchen(&["server", "stop"]).ok();
-    println!("point {kill_at}");
+    eprintln!("point {kill_at}");
     line.assert_tidy();
     assert_eq!(processes_in(&line.sandbox.root), Vec::<String>::new());
     let launches = line.noted("launches");

@@ -6,7 +6,7 @@ mod terminal;
 
 use std::time::{Duration, Instant};
 
-pub use sandbox::{KITCHEN, Outcome, Sandbox, write};
+pub use sandbox::{Outcome, Sandbox, write};
 pub use terminal::Terminal;
 
 /// Only a failing test waits this long, so it can be generous to a busy machine.
