@@ -106,12 +106,14 @@ async fn a_viewer_gets_no_frame_until_it_acknowledges_the_last() {
         Event::Frames(frames) => frames.into_iter().for_each(|(_, frame)| copy.apply(frame)),
         other => panic!("{other:?}"),
     };
-    viewer.handle(Message::Watch(vec![pane.id()])).await;
+    viewer.handle(Message::Watch(vec![pane.info().unwrap().id])).await;
     take(viewer.next().await);
     pane.print("one\n");
     pane.print("two\n");
     // Input lifts the pace, so only the missing acknowledgement can hold the frame back.
-    viewer.handle(Message::Input(pane.id(), crate::model::PaneInput::Focus(true))).await;
+    viewer
+        .handle(Message::Input(pane.info().unwrap().id, crate::model::PaneInput::Focus(true)))
+        .await;
     assert!(viewer.next().now_or_never().is_none());
     viewer.handle(Message::Ack).await;
     take(viewer.next().await);
