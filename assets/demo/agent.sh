@@ -16,8 +16,10 @@ act() {
 }
 
 stop() {
-    echo "{\"type\": \"assistant\", \"message\": {\"usage\": {\"input_tokens\": $1}}}" >"$DEMO_SCRIPT/$$.jsonl"
-    hook Stop "\"transcript_path\": \"$DEMO_SCRIPT/$$.jsonl\""
+    log=$HOME/.claude/projects/demo/$$.jsonl
+    printf '{"type": "assistant", "cwd": "%s", "message": {"id": "%s", "model": "claude-opus-5-5", "usage": {"input_tokens": %s}}}\n' \
+        "$PWD" $$ "$1" >>"$log"
+    hook Stop "\"transcript_path\": \"$log\""
 }
 
 # Takes the step's number, its code, its test and the next step.

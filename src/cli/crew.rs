@@ -3,7 +3,7 @@
 use super::session::Session;
 use super::{Context, Failure, output};
 use crate::config::Home;
-use crate::model::crew::{Action, Outcome, Step};
+use crate::model::crew::{Outcome, Step};
 use crate::protocol::Request::Stations;
 use crate::protocol::stations::Request;
 use crate::text;
@@ -30,10 +30,7 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
 
 fn describe(steps: &[Step], home: &Home) -> String {
     if steps.is_empty() {
-        let file = home.abbreviate(&home.config_file());
-        return format!(
-            "There is no crew. Add one to {file}:\n\n[[crew]]\nrole = \"head-chef\"\nrepo = \"~/code/app\"\nmodel = \"opus\""
-        );
+        return crate::crew::how_to_start(home);
     }
     let row = |step: &Step| {
         let detail = match &step.outcome {
@@ -46,8 +43,7 @@ fn describe(steps: &[Step], home: &Home) -> String {
     };
     let table =
         output::table(&["station", "folder", "found", "action", "detail"], steps.iter().map(row));
-    let is_pending = |step: &&Step| step.action != Action::Leave && step.outcome.is_none();
-    match steps.iter().filter(is_pending).count() {
+    match steps.iter().filter(|step| step.is_pending()).count() {
         0 => table,
         count => {
             format!("{table}\n\n`kitchen crew --apply` takes {}.", text::plural(count, "step"))

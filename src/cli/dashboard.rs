@@ -15,11 +15,16 @@ pub fn run(context: &Context) -> Result<(), Failure> {
         env: env.clone(),
         folder: folder.clone(),
         banner: None,
+        attach: None,
     })?)
 }
 
+pub fn has_terminal(context: &Context) -> bool {
+    !context.json && io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
 pub fn require_terminal(context: &Context) -> Result<(), Failure> {
-    if context.json || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+    if !has_terminal(context) {
         let hint = "scripts can use `kitchen run`, `kitchen report --json` and the rest of `kitchen --help`";
         return Err(Failure::usage("the dashboard needs a terminal").hint(hint));
     }

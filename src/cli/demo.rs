@@ -35,6 +35,7 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
 }
 
 fn on_screen(demo: &Demo) -> Result<(), Failure> {
+    demo.make_up_usage()?;
     let agent = Request::Stations(stations::Request::Open(demo.start_task()?.into()));
     unless_interrupted(async {
         let (client, _events, _) = start(demo, false).await?;
@@ -46,6 +47,7 @@ fn on_screen(demo: &Demo) -> Result<(), Failure> {
         env: demo.env.clone(),
         folder: demo.repo.clone(),
         banner,
+        attach: None,
     })?)
 }
 

@@ -8,7 +8,7 @@ use super::{Context, Failure, output, report};
 use crate::model::outcome::ItemStatus;
 use crate::model::plan::Tier;
 use crate::model::report::Report;
-use crate::model::{ItemId, RunId};
+use crate::model::{ItemId, PaneInfo, RunId};
 use crate::protocol::Request;
 use crate::protocol::runs::{self, Control};
 use crate::text;
@@ -50,6 +50,8 @@ enum Action {
         #[arg(long, ignore_case = true)]
         tier: Option<Tier>,
     },
+    /// Open an interactive agent in a capped or ready item's worktree
+    Open(OneItem),
     /// Have an item's branch judged and reviewed as it now stands
     Recheck(OneItem),
     /// Start an item over on the target's new tip, as after a conflict
@@ -82,12 +84,26 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
         Some(Action::Retry { item: OneItem { run, item }, note, tier }) => {
             (run, Control::Retry { item, note, tier })
         }
+        Some(Action::Open(item)) => return open(&session, context, item),
         Some(Action::Recheck(OneItem { run, item })) => (run, Control::Recheck { item }),
         Some(Action::Redo(OneItem { run, item })) => (run, Control::Redo { item }),
     };
     let run = run.map_or_else(|| report::newest(&session, context), Ok)?;
     let message: String = session.call(Request::Runs(runs::Request::Control { run, control }))?;
     context.print(&json!({ "run": run, "message": message }), |_| format!("Run {run}: {message}."))
+}
+
+fn open(session: &Session, context: &Context, one: OneItem) -> Result<(), Failure> {
+    let (run, item) = (one.run.map_or_else(|| report::newest(session, context), Ok)?, one.item);
+    let request = Request::Runs(runs::Request::Open { run, item: item.clone() });
+    let PaneInfo { name, folder, .. } = session.call(request)?;
+    context.print(&json!({"run": run, "station": name, "worktree": folder}), |_| {
+        format!(
+            "An agent is open in {}. `kitchen attach {name}` shows it.\n\
+             Once its work is committed, `kitchen runs recheck {run} {item}` has it judged and reviewed.",
+            context.home.abbreviate(&folder)
+        )
+    })
 }
 
 fn list(session: &Session, context: &Context, all: bool, limit: usize) -> Result<(), Failure> {

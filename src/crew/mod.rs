@@ -52,6 +52,14 @@ pub fn wanted(config: &Config, home: &Home) -> Result<Vec<Wanted>, ConfigError> 
     Ok(wanted)
 }
 
+/// What to tell someone whose plan is empty.
+pub fn how_to_start(home: &Home) -> String {
+    let file = home.abbreviate(&home.config_file());
+    format!(
+        "There is no crew. Add one to {file}:\n\n[[crew]]\nrole = \"head-chef\"\nrepo = \"~/code/app\"\nmodel = \"opus\""
+    )
+}
+
 /// The unfinished ledgers in every checkout of the repositories around `folders`, newest first.
 fn open_tasks(folders: &[PathBuf]) -> Vec<Found> {
     let around = |folder| {

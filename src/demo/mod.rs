@@ -1,6 +1,7 @@
 //! The demo's world: a sample repository, scripted cooks, and a user of its own, all in one temporary folder.
 
 mod task;
+mod usage;
 
 use std::path::{Path, PathBuf};
 

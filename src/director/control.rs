@@ -1,7 +1,9 @@
 //! Pausing, cancelling and retrying.
 
+use std::path::Path;
+
 use super::event::Refusal;
-use super::state::{Ending, Phase, Run, Step, Tries};
+use super::state::{Ending, Item, Phase, Run, Step, Tries};
 use crate::model::ItemId;
 use crate::model::outcome::Cap;
 use crate::model::plan::Tier;
@@ -129,6 +131,15 @@ impl Run {
         self.ending = None;
         self.record(Some(index), story);
         self.move_to(index, step, None);
+    }
+
+    /// An item that no worker has, with its worktree.
+    pub fn with_the_person(&self, id: &ItemId) -> Result<(&Item, &Path), Refusal> {
+        let item = &self.items[self.stopped_item(id)?];
+        match item.place.as_ref().filter(|_| item.is_furnished) {
+            Some(place) => Ok((item, &place.worktree)),
+            None => Err(Refusal(format!("{id} has no worktree; retry it instead"))),
+        }
     }
 
     /// An item that waits for the person, and whose commands they have approved.

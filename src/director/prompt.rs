@@ -4,7 +4,11 @@ use std::collections::BTreeSet;
 
 use super::state::{Item, Phase, Run, Step};
 use crate::brigade::Helper;
+use crate::model::RunId;
 use crate::model::plan::Tier;
+
+/// Linux refuses an argument of 128 KiB.
+const ARGUMENT_LIMIT: usize = 96 << 10;
 
 /// Sections under headings. An empty one is left out.
 struct Prompt(String);
@@ -124,6 +128,30 @@ pub fn worker(item: &Item, allow: &[String], circumstances: &Circumstances) -> S
         .section("Where you were", resumed.unwrap_or_default())
         .section("When you are done", finish)
         .0
+}
+
+/// The first message of an interactive agent, to which the person has given an item.
+pub fn takeover(run: RunId, item: &Item) -> String {
+    let findings = item.reviews.last().into_iter().flat_map(|review| &review.blocking);
+    let why = match item.step {
+        Step::Capped(cap) => format!("Work stopped because {}.", cap.words().1),
+        _ => String::new(),
+    };
+    let finish = format!(
+        "Commit on this branch, and leave the worktree clean. Then tell me to run `kitchen runs recheck {run} {}`, which has the commit judged and reviewed.",
+        item.spec.id
+    );
+    let prompt = Prompt::new("We are taking over an item from a worker, in its worktree. See `git log` and `git status`, and tell me what is wrong before you change anything.")
+        .section("Why", why)
+        .section("When we are done", finish)
+        .spec(item)
+        .list("Commands that must pass", item.commands.all().map(|command| format!("`{command}`")))
+        .list("What the reviewer last found", findings)
+        .quote("The last attempt", item.detail().or(item.feedback.as_deref()));
+    // It is one argument of a command line.
+    let mut text = prompt.0.replace('\0', "");
+    text.truncate(text.floor_char_boundary(ARGUMENT_LIMIT));
+    text
 }
 
 /// Holds nothing of the worker's but the diff: no reasoning, commit message or earlier round.

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 pub use edit::{Edit, blank};
 pub use file::{Found, all, create, edit, keep_version, load, read_text, versions};
-pub use read::{Current, Ledger};
+pub use read::{Current, Ledger, Step};
 
 use crate::disk::DiskError;
 

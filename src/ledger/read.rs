@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 
 use super::outline::{Kind, Outline, Row, starts_with_words};
 
@@ -36,11 +36,14 @@ pub struct Ledger {
     pub next: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Step {
     pub number: String,
     pub step: String,
     pub status: String,
+    /// Worked out once, since every frame counts the steps of every ledger.
+    #[serde(skip)]
+    is_finished: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -106,16 +109,22 @@ impl Ledger {
 }
 
 impl Step {
-    pub fn is_finished(&self) -> bool {
-        let status = &self.status;
-        let claims = CHECK_MARKS.iter().any(|mark| status.starts_with(mark))
-            || (!status
-                .trim_start_matches(|c: char| !c.is_alphanumeric())
-                .starts_with(char::is_numeric)
-                && FINISHED.iter().any(|word| starts_with_words(status, word)));
-        let mut words = status.split(|c: char| !c.is_alphabetic());
-        claims && !words.any(|word| TAKEN_BACK.iter().any(|back| back.eq_ignore_ascii_case(word)))
+    pub(super) fn new(number: String, step: String, status: String) -> Self {
+        Self { is_finished: says_finished(&status), number, step, status }
     }
+
+    pub fn is_finished(&self) -> bool {
+        self.is_finished
+    }
+}
+
+fn says_finished(status: &str) -> bool {
+    let is_count =
+        status.trim_start_matches(|c: char| !c.is_alphanumeric()).starts_with(char::is_numeric);
+    let claims = CHECK_MARKS.iter().any(|mark| status.starts_with(mark))
+        || (!is_count && FINISHED.iter().any(|word| starts_with_words(status, word)));
+    let mut words = status.split(|c: char| !c.is_alphabetic());
+    claims && !words.any(|word| TAKEN_BACK.iter().any(|back| back.eq_ignore_ascii_case(word)))
 }
 
 impl std::fmt::Display for Current<'_> {
@@ -123,10 +132,12 @@ impl std::fmt::Display for Current<'_> {
         match self {
             Self::NoPlan => f.write_str("no plan yet"),
             Self::AllDone => f.write_str("all done"),
-            Self::Step(Step { number, step, status }) if status.is_empty() => {
+            Self::Step(Step { number, step, status, .. }) if status.is_empty() => {
                 write!(f, "{number} · {step}")
             }
-            Self::Step(Step { number, step, status }) => write!(f, "{number} · {step} ({status})"),
+            Self::Step(Step { number, step, status, .. }) => {
+                write!(f, "{number} · {step} ({status})")
+            }
         }
     }
 }
@@ -188,7 +199,7 @@ impl<'a> PlanTable<'a> {
         self.rows.iter().enumerate().skip(1).filter_map(|(position, row)| {
             let cell = |column: usize| row.cells.get(column).map(|cell| cell.text.clone());
             let number = self.number.map_or(Some(position.to_string()), cell)?;
-            let step = Step { number, step: cell(self.step)?, status: cell(self.status)? };
+            let step = Step::new(number, cell(self.step)?, cell(self.status)?);
             let is_aside = !step.number.is_empty() && step.number.chars().all(is_dash);
             (!is_aside && !step.step.is_empty()).then_some((step, row))
         })

@@ -76,7 +76,7 @@ proptest! {
         let decision = Edit::Decision { what: "x".into(), because: text.clone() };
         let edits = [Edit::Plan(vec![text.clone()]), status("1", &text), decision, Edit::Next(text.clone())];
         let source = edits.iter().fold(blank("t", &text).unwrap(), |source, edit| edit.apply(&source).unwrap());
-        let step = Step { number: "1".into(), step: line.clone(), status: line.clone() };
+        let step = Step::new("1".into(), line.clone(), line.clone());
         let decisions = vec![format!("x, because {line}")];
         let expected = Ledger { slug: "t".into(), goal: line.clone(), steps: vec![step], decisions, next: line };
         prop_assert_eq!(Ledger::parse(&source, ""), expected);

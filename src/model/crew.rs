@@ -20,6 +20,13 @@ pub struct Step {
     pub outcome: Option<Outcome>,
 }
 
+impl Step {
+    /// Whether it calls for something that has not been tried.
+    pub fn is_pending(&self) -> bool {
+        self.action != Action::Leave && self.outcome.is_none()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Finding {

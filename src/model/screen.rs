@@ -148,6 +148,11 @@ impl Row {
         lines.join("\n").trim_end().to_owned()
     }
 
+    /// The most bytes that it takes as JSON.
+    pub fn weight(&self) -> usize {
+        32 + self.spans.iter().map(|span| 32 + 2 * span.0.len()).sum::<usize>()
+    }
+
     pub fn glyphs(&self) -> impl Iterator<Item = Glyph<'_>> {
         self.spans.iter().flat_map(Span::glyphs)
     }

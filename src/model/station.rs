@@ -7,6 +7,8 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::spend::PlanWindow;
+
 const NAME_LIMIT: usize = 64;
 
 #[derive(
@@ -86,6 +88,9 @@ pub struct AgentReport {
     pub context_window: Option<u64>,
     /// The background jobs that are running.
     pub background: Option<Vec<BackgroundJob>>,
+    /// A subscription's limits, which only a status line has.
+    #[serde(default)]
+    pub plan: Vec<PlanWindow>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -21,6 +21,7 @@ const UNSET_CURSOR: CursorStyle = CursorStyle { shape: CursorShape::HollowBlock,
 const CREDIT_PER_BYTE: usize = 64;
 /// More than a synchronized update can hold back.
 const CREDIT_LIMIT: usize = 4 << 20;
+const HISTORY_BYTES: usize = 48 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -150,17 +151,22 @@ impl Emulator {
             mouse: mode.intersects(TermMode::MOUSE_MODE),
             alternate_screen: self.terminal.is_alternate(),
         };
-        Screen { size: self.size, rows: self.rows_from(0), cursor: self.cursor(), wants }
+        Screen { size: self.size, rows: self.rows_from(0).collect(), cursor: self.cursor(), wants }
     }
 
-    /// The history and then the screen, oldest row first.
+    /// The history and then the screen, oldest row first: as much as one message can carry.
     pub fn history(&self) -> Vec<Row> {
-        self.rows_from(self.terminal.term.topmost_line().0)
+        let mut room = HISTORY_BYTES;
+        let fits = |row: &Row| room.checked_sub(row.weight()).map(|left| room = left).is_some();
+        let newest_first = self.rows_from(self.terminal.term.topmost_line().0).rev();
+        let mut rows: Vec<Row> = newest_first.take_while(fits).collect();
+        rows.reverse();
+        rows
     }
 
-    fn rows_from(&self, first: i32) -> Vec<Row> {
+    fn rows_from(&self, first: i32) -> impl DoubleEndedIterator<Item = Row> {
         let grid = self.terminal.term.grid();
-        (first..self.size.rows().into()).map(|line| rows::row(&grid[Line(line)][..])).collect()
+        (first..self.size.rows().into()).map(|line| rows::row(&grid[Line(line)][..]))
     }
 
     pub fn cursor(&self) -> Cursor {

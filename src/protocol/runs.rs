@@ -20,6 +20,8 @@ pub enum Request {
     History(RunId),
     /// `String`: an item's newest judged commit against its base, as a unified diff.
     Diff { run: RunId, item: ItemId },
+    /// `PaneInfo`, of an interactive agent in the worktree of an item that waits for the person.
+    Open { run: RunId, item: ItemId },
     /// `String`: what was done, for the person.
     Control { run: RunId, control: Control },
 }

@@ -16,6 +16,8 @@ pub enum Request {
     Open(Box<Open>),
     /// `Vec<PaneInfo>`, oldest first, with the director's panes.
     List,
+    /// `PaneInfo`, of the pane with this name, unless the caller runs in it.
+    Attach(String),
     /// `()`.
     Send { name: String, text: String, enter: bool },
     /// `String`: the screen, after the history if asked.

@@ -31,7 +31,7 @@ async fn converse(hub: Arc<Hub>, stream: UnixStream, pid: u32) -> io::Result<()>
     let (mut reader, mut writer) = wire::split(stream);
     writer.send(&Greeting::ours()).await?;
     let caller = Caller { pid, env: reader.receive().await? };
-    let mut viewer = panes::Viewer::new(&hub.panes);
+    let mut viewer = panes::Viewer::new(&hub.panes, pid);
     let (event_sender, mut events) = mpsc::channel(1);
     let mut watchers = JoinSet::new();
     let mut calls = JoinSet::new();

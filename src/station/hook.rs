@@ -6,9 +6,11 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use chrono::DateTime;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use crate::model::spend::PlanWindow;
 use crate::model::station::{AgentEvent, AgentReport, BackgroundJob, ToolUse};
 use crate::text;
 
@@ -43,8 +45,18 @@ pub fn from_status_line(input: &Value) -> AgentReport {
     AgentReport {
         model: string(&input["model"]["id"]),
         context_tokens: input_tokens(&context["current_usage"]).or_else(from_share),
+        plan: plan(&input["rate_limits"]),
         ..common(input)
     }
+}
+
+fn plan(limits: &Value) -> Vec<PlanWindow> {
+    let window = |(name, window): (&String, &Value)| {
+        let used = window["used_percentage"].as_f64()? / 100.0;
+        let resets = DateTime::from_timestamp(window["resets_at"].as_i64()?, 0)?;
+        Some(PlanWindow { name: name.clone(), used, resets })
+    };
+    limits.as_object().into_iter().flatten().filter_map(window).collect()
 }
 
 fn common(payload: &Value) -> AgentReport {

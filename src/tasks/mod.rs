@@ -62,6 +62,5 @@ pub fn retirement(
     worktree: &Path,
 ) -> Result<Removal, TaskError> {
     let removal = worktrees::inspect(repo, worktree)?;
-    let derived_data = DerivedData::locate(&config.tasks, home, repo.env());
-    Ok(Removal { build_folders: derived_data.folders_of(&removal.path)?, ..removal })
+    Ok(DerivedData::locate(&config.tasks, home, repo.env()).add_to(removal)?)
 }

@@ -4,7 +4,9 @@ use serde::Deserialize;
 
 use super::effect::Effect;
 use super::layers::{self, Filter, FilterPrompt};
-use super::{State, VIEWS, cards, home, notice, panel, repos, run, settings, usage};
+use super::{
+    State, VIEWS, cards, home, notes, notice, panel, repos, run, settings, tasks, usage, worktrees,
+};
 
 macro_rules! actions {
     ($($section:ident($action:ty) => $perform:expr,)*) => {
@@ -36,10 +38,16 @@ actions! {
     Confirm(layers::Answer) => left_to_its_layer,
     Pager(layers::Reading) => left_to_its_layer,
     Card(cards::Action) => left_to_its_layer,
+    Pane(super::pane::Action) => left_to_its_layer,
+    History(super::pane::Reading) => left_to_its_layer,
+    Station(super::stations::Action) => super::stations::act,
     Home(home::Action) => home::act,
     Run(run::Action) => run::act,
+    Tasks(tasks::Action) => tasks::act,
+    Worktrees(worktrees::Action) => worktrees::act,
     Usage(usage::Action) => usage::act,
     Panel(panel::Action) => panel::act,
+    Notes(notes::Action) => notes::act,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -109,7 +117,7 @@ fn global(state: &mut State, action: Global) {
         Global::NewGoal => run::ask_for_goal(state),
         Global::NextWaiting => home::jump_to_waiting(state),
         Global::NextView => turn(state, 1),
-        Global::PreviousView => turn(state, VIEWS.len() - 1),
+        Global::PreviousView => turn(state, -1),
         Global::SwitchRepository => repos::choose(state),
         Global::Filter => state.open(FilterPrompt),
         Global::Back if !state.filter.text().is_empty() => state.filter = Filter::default(),
@@ -124,7 +132,9 @@ fn global(state: &mut State, action: Global) {
     }
 }
 
-fn turn(state: &mut State, steps: usize) {
-    let at = VIEWS.iter().position(|view| view.section() == state.view().section());
-    state.show(VIEWS[(at.unwrap_or(0) + steps) % VIEWS.len()]);
+fn turn(state: &mut State, step: isize) {
+    let tabs: Vec<_> = VIEWS.iter().filter(|view| view.is_on(state)).collect();
+    let at = tabs.iter().position(|view| view.section() == state.view().section());
+    let to = (at.unwrap_or(0) + tabs.len()).saturating_add_signed(step) % tabs.len();
+    state.show(*tabs[to]);
 }

@@ -18,6 +18,8 @@ use super::{Canvas, State, VIEWS, notice, summons, update};
 const BANNER_ROWS: usize = 5;
 const HINT_GAP: u16 = 2;
 
+type Hint = (Action, Line<'static>);
+
 pub fn render(state: &State, area: Rect) -> (Buffer, Drawn) {
     let mut buffer = Buffer::empty(area);
     let (theme, keymap) = (state.theme(), &state.keymap);
@@ -30,7 +32,9 @@ pub fn render(state: &State, area: Rect) -> (Buffer, Drawn) {
 }
 
 fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
-    let banners = banners(state, area.width.saturating_sub(2));
+    let screen = state.layers.iter().rposition(|opened| opened.layer.kind() == Kind::Screen);
+    let banners =
+        if screen.is_some() { Vec::new() } else { banners(state, area.width.saturating_sub(2)) };
     let banner_rows = banners.len().min(BANNER_ROWS) as u16;
     let heights = [
         Constraint::Length(1),
@@ -39,13 +43,18 @@ fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
         Constraint::Length(1),
     ];
     let [top, banner, body, bottom] = Layout::vertical(heights).areas(area);
-    draw_top(state, canvas, top);
-    state.view().draw(state, canvas, body);
+    if let Some(screen) = screen {
+        state.layers[screen].layer.draw(state, canvas, area);
+    } else {
+        draw_top(state, canvas, top);
+        state.view().draw(state, canvas, body);
+    }
     let notice = notice::rows(state, canvas, body.width);
     let [clear, band] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(notice.len() as u16)])
             .areas(body);
-    for opened in state.layers.iter().filter(|opened| !opened.veiled) {
+    let above = &state.layers[screen.map_or(0, |screen| screen + 1)..];
+    for opened in above.iter().filter(|opened| !opened.veiled) {
         let is_inline = opened.layer.kind() == Kind::Inline;
         if !is_inline {
             canvas.recede();
@@ -53,8 +62,10 @@ fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
         // A notice may lie over a view, but must hide nothing that a card asks.
         opened.layer.draw(state, canvas, if is_inline { body } else { clear });
     }
-    // Last, since a layer's hints can depend on how much of it was drawn.
-    draw_hints(state, canvas, bottom);
+    if screen.is_none() {
+        // Last, since a layer's hints can depend on how much of it was drawn.
+        draw_hints(canvas, bottom, fitting_hints(state, bottom.width));
+    }
     canvas.lines(banner.inner(Margin::new(1, 0)), banners);
     notice::draw(canvas, band, notice);
 }
@@ -105,15 +116,20 @@ fn draw_top(state: &State, canvas: &mut Canvas, row: Rect) {
     canvas.on_click(room, Global::SwitchRepository);
 }
 
-fn draw_hints(state: &State, canvas: &mut Canvas, row: Rect) {
+pub fn width_of(hints: &[Hint]) -> u16 {
+    hints.iter().map(|(_, hint)| columns(hint) + HINT_GAP).sum()
+}
+
+pub fn fitting_hints(state: &State, width: u16) -> Vec<Hint> {
     let mut hints = hints(state);
-    let width = |hints: &[(Action, Line)]| {
-        hints.iter().map(|(_, hint)| columns(hint) + HINT_GAP).sum::<u16>()
-    };
     // The last two are how to get help or get out, so others give way to them.
-    while width(&hints) > row.width && hints.len() > 2 {
+    while width_of(&hints) > width && hints.len() > 2 {
         hints.remove(hints.len() - 3);
     }
+    hints
+}
+
+pub fn draw_hints(canvas: &mut Canvas, row: Rect, hints: Vec<Hint>) {
     let mut x = row.x + 1;
     for (action, hint) in hints {
         let area = Rect::new(x, row.y, columns(&hint), 1).intersection(row);
@@ -124,7 +140,7 @@ fn draw_hints(state: &State, canvas: &mut Canvas, row: Rect) {
 }
 
 /// The hints that apply now, the most needed first.
-fn hints(state: &State) -> Vec<(Action, Line<'static>)> {
+fn hints(state: &State) -> Vec<Hint> {
     let theme = state.theme();
     let hint = |binding: &Binding| {
         let (key, word) = (binding.keys.first()?, hint_word(state, binding)?);

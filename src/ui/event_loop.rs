@@ -18,11 +18,11 @@ use super::feed::Feed;
 use super::state::Site;
 use super::terminal::{self, Signals, Terminal};
 use super::update::{Message, update};
-use super::{State, chrome, editor, link, settings};
+use super::{State, chrome, editor, link, pane, settings};
 use crate::client::Client;
 use crate::config::Home;
 use crate::git::Repo;
-use crate::model::Env;
+use crate::model::{Env, PaneInfo};
 use crate::protocol::{Fault, Request, panes};
 
 /// The least time between frames, unless a key has been pressed since the last.
@@ -42,6 +42,8 @@ pub struct Launch {
     pub folder: PathBuf,
     /// A line that stays above every view.
     pub banner: Option<String>,
+    /// A pane to show instead of the dashboard.
+    pub attach: Option<PaneInfo>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -54,14 +56,22 @@ pub enum UiError {
 
 /// Shows the dashboard until the person detaches or a signal ends it.
 pub fn run(launch: Launch) -> Result<(), UiError> {
-    let Launch { home, env, folder, banner } = launch;
-    let root = Repo::discover(&folder, &env).ok().map(|repo| repo.root().to_owned());
+    let Launch { home, env, folder, banner, attach } = launch;
+    let root = match &attach {
+        Some(pane) => pane.repo.clone(),
+        None => Repo::discover(&folder, &env).ok().map(|repo| repo.root().to_owned()),
+    };
     let mut state =
         State::new(Site { home, env, config: Arc::default(), folder, root }, Utc::now());
     state.banner = banner;
     let loaded = settings::load(&state.site);
     settings::apply(&mut state, loaded);
+    state.area = terminal::area()?;
+    state.attached = attach.is_some();
     state.restart();
+    if let Some(pane) = attach {
+        pane::attach(&mut state, pane);
+    }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let chores = TaskTracker::new();
     let ended = runtime.block_on(async {
@@ -218,7 +228,11 @@ impl Loop {
 
     fn draw(&mut self, terminal: &mut Terminal) -> io::Result<()> {
         self.state.now = Utc::now();
-        let (frame, drawn) = chrome::render(&self.state, terminal.area()?);
+        let area = terminal::area()?;
+        if area != self.state.area {
+            update(&mut self.state, Message::Resized(area));
+        }
+        let (frame, drawn) = chrome::render(&self.state, area);
         if terminal.show(frame, drawn.cursor)? {
             self.next_frame = Instant::now() + FRAME;
         }

@@ -79,7 +79,9 @@ async fn relay(
 }
 
 /// Sends messages about panes in order. With no connection there are no panes, so they are dropped.
-pub async fn tell_panes(current: Current, mut messages: mpsc::Receiver<panes::Message>) {
+pub async fn tell_panes(mut current: Current, mut messages: mpsc::Receiver<panes::Message>) {
+    // `kitchen attach` takes keys from its first moment.
+    let _ = current.wait_for(Option::is_some).await;
     while let Some(message) = messages.recv().await {
         let client = current.borrow().clone();
         if let Some(client) = client {

@@ -30,6 +30,7 @@ mod action;
 mod canvas;
 mod cards;
 mod chrome;
+mod crew;
 pub mod editor;
 mod effect;
 mod event_loop;
@@ -40,6 +41,7 @@ mod layers;
 mod link;
 mod look;
 mod mark;
+mod notes;
 mod notice;
 pub mod pane;
 mod panel;
@@ -48,7 +50,9 @@ mod run;
 mod screens;
 mod settings;
 mod state;
+mod stations;
 mod summons;
+mod tasks;
 pub mod terminal;
 #[cfg(test)]
 mod tests;
@@ -56,6 +60,7 @@ mod update;
 mod usage;
 mod view;
 mod widgets;
+mod worktrees;
 
 pub use event_loop::{Launch, run};
 pub use look::ThemeFile;
@@ -69,6 +74,9 @@ use view::View;
 const VIEWS: &[&dyn View] = &[
     &home::HomeView,
     &run::RunView,
+    &tasks::TasksView,
+    &worktrees::WorktreesView,
     &usage::UsageView,
     &panel::PanelView,
+    &notes::NotesView,
 ];

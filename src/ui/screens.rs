@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::effect::Effect;
 use super::link::Link;
-use super::{State, summons, update};
+use super::{State, pane, summons, update};
 use crate::model::PaneId;
 use crate::protocol::panes::{Event, Message};
 
@@ -20,6 +20,9 @@ pub fn link_changed(state: &mut State) {
         state.server.panes.clear();
         state.server.screens.clear();
         state.tell_panes(Message::List);
+    } else {
+        state.awaited = None;
+        update::synced(state);
     }
 }
 
@@ -46,7 +49,7 @@ pub fn hear(state: &mut State, event: Event) {
             }
             state.tell_panes(Message::Ack);
         }
-        Event::History(..) => {}
+        Event::History(id, rows) => pane::history::arrived(state, id, rows),
         Event::Dropped(why) => state.fail(why),
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chrono::{DateTime, Local, NaiveDateTime, Utc};
+use ratatui::layout::Rect;
 
 use super::canvas::Drawn;
 use super::effect::Effect;
@@ -12,7 +13,10 @@ use super::keys::Keymap;
 use super::layers::{Filter, Kind, Layer};
 use super::link::Link;
 use super::look::{Look, Theme};
-use super::{VIEWS, View, cards, home, notice, panel, repos, run, summons, usage};
+use super::pane::history::Awaited;
+use super::{
+    VIEWS, View, cards, home, notes, notice, panel, repos, run, summons, tasks, usage, worktrees,
+};
 use crate::config::{Config, Home};
 use crate::git::{GitError, Repo};
 use crate::model::card::Card;
@@ -61,8 +65,11 @@ pub struct Server {
 pub struct Views {
     pub home: home::Home,
     pub run: run::Runs,
+    pub tasks: tasks::Tasks,
+    pub worktrees: worktrees::Worktrees,
     pub usage: usage::Usage,
     pub panel: panel::Panel,
+    pub notes: notes::Notes,
 }
 
 pub struct Opened {
@@ -90,6 +97,11 @@ pub struct State {
     pub notices: notice::Notices,
     pub summons: summons::Summons,
     pub drawn: Drawn,
+    /// The whole terminal.
+    pub area: Rect,
+    /// Whether one pane is all there is, as under `kitchen attach`.
+    pub attached: bool,
+    pub awaited: Option<Awaited>,
     view: &'static dyn View,
     effects: Vec<Effect>,
 }
@@ -112,6 +124,9 @@ impl State {
             notices: notice::Notices::default(),
             summons: summons::Summons::default(),
             drawn: Drawn::default(),
+            area: Rect::new(0, 0, 80, 24),
+            attached: false,
+            awaited: None,
             view: VIEWS[0],
             effects: Vec::new(),
         }
@@ -138,6 +153,9 @@ impl State {
 
     /// Stops every feed and starts them again, for another repository or config.
     pub fn restart(&mut self) {
+        if self.attached {
+            return;
+        }
         self.ask_for(Effect::StopFeeds);
         repos::follow_head(self);
         for view in VIEWS {

@@ -62,10 +62,6 @@ impl Terminal {
         Ok(taken)
     }
 
-    pub fn area(&self) -> io::Result<Rect> {
-        terminal::size().map(|(columns, rows)| Rect::new(0, 0, columns, rows))
-    }
-
     /// Sends what differs from the last frame, in one write. Returns whether anything did.
     pub fn show(&mut self, frame: Buffer, cursor: Option<Cursor>) -> io::Result<bool> {
         let mut bytes = Vec::new();
@@ -108,6 +104,10 @@ impl Drop for Terminal {
     fn drop(&mut self) {
         restore();
     }
+}
+
+pub fn area() -> io::Result<Rect> {
+    terminal::size().map(|(columns, rows)| Rect::new(0, 0, columns, rows))
 }
 
 fn restore() {

@@ -1,7 +1,7 @@
 //! The update step: from a message to a changed state and the effects that it asks for.
 
 use crossterm::event::{Event, KeyCode, KeyEventKind, MouseButton, MouseEvent, MouseEventKind};
-use ratatui::layout::Position;
+use ratatui::layout::{Position, Rect};
 
 use super::action::{self, Action, Move};
 use super::canvas::Drawn;
@@ -9,7 +9,7 @@ use super::effect::{Effect, Then};
 use super::keys::Binding;
 use super::layers::{Fate, Kind, Layer};
 use super::link::Link;
-use super::{State, VIEWS, cards, screens, summons};
+use super::{State, VIEWS, cards, pane, screens, summons};
 use crate::protocol;
 
 /// How many lines of a layer's text one notch of the wheel moves.
@@ -23,6 +23,7 @@ pub enum Message {
     },
     /// No key has been pressed for a moment.
     Quiet,
+    Resized(Rect),
     Drawn(Drawn),
     Link(Link),
     Server(protocol::Event),
@@ -31,7 +32,20 @@ pub enum Message {
 
 pub fn update(state: &mut State, message: Message) {
     match message {
-        Message::Input { event, burst } => input(state, event, burst),
+        Message::Input { event, burst } => {
+            if let Some(event) = pane::history::hold(state, event) {
+                input(state, event, burst);
+            }
+        }
+        Message::Resized(area) => {
+            state.area = area;
+            for index in 0..state.layers.len() {
+                with_layer(state, index, |layer, state| {
+                    layer.resized(state);
+                    Fate::Stay
+                });
+            }
+        }
         Message::Quiet => state.layers.iter_mut().for_each(|opened| opened.veiled = false),
         Message::Drawn(drawn) => {
             state.drawn = drawn;
@@ -100,7 +114,7 @@ fn input(state: &mut State, event: Event, burst: bool) {
                 None => to_top_layer(state, event),
             }
         }
-        (Event::Mouse(_), Some((Kind::Inline, _))) => to_top_layer(state, event),
+        (Event::Mouse(_), Some((Kind::Inline | Kind::Screen, _))) => to_top_layer(state, event),
         (Event::Mouse(mouse), _) => point(state, *mouse),
         _ => to_top_layer(state, event),
     }

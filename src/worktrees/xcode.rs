@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::files::{self, is_there, name_of, resolve};
-use super::{WorktreeError, size};
+use super::{Removal, WorktreeError, size};
 use crate::config::Home;
 use crate::config::tasks::Tasks;
 use crate::consent::Approved;
@@ -74,14 +74,16 @@ impl DerivedData {
         self.0.join(format!("kitchen-{}", files::key(&name_of(checkout), checkout)))
     }
 
-    /// The build folders of one checkout: its own, and those of the projects in it.
-    pub fn folders_of(&self, checkout: &Path) -> Result<Vec<PathBuf>, DiskError> {
+    /// Has a removal take the worktree's build folders: its own, and those of the projects in it.
+    pub fn add_to(&self, removal: Removal) -> Result<Removal, DiskError> {
+        let checkout = &removal.path;
         let own = self.own_folder(checkout);
         let is_its = |folder: &PathBuf| {
             *folder == own
                 || project_of(folder).is_some_and(|project| resolve(&project).starts_with(checkout))
         };
-        Ok(self.folders()?.into_iter().filter(is_its).collect())
+        let build_folders = self.folders()?.into_iter().filter(is_its).collect();
+        Ok(Removal { build_folders, ..removal })
     }
 
     /// The folders whose place is `wanted`, by place and then largest first.

@@ -1,8 +1,13 @@
 //! `kitchen task retire`.
 
+use std::path::Path;
+
+use crate::cli::session::Session;
 use crate::cli::worktrees::{labelled, raise_card};
 use crate::cli::{Context, Failure, output};
-use crate::protocol::tasks::Request;
+use crate::model::{PaneInfo, PaneKind};
+use crate::protocol::tasks::Request::Retire;
+use crate::protocol::{Request, stations};
 use crate::worktrees::Removed;
 use crate::{tasks, worktrees};
 
@@ -26,7 +31,7 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     let repo = context.repo()?;
     let worktree = worktrees::find(&repo, &context.folder, &args.name)?;
     if args.card {
-        return raise_card(Request::Retire { repo: repo.root().to_owned(), worktree }, context);
+        return raise_card(Retire { repo: repo.root().to_owned(), worktree }, context);
     }
     let removal = tasks::retirement(&repo, &context.home, &context.config()?, &worktree)?;
     output::note(labelled(&removal.facts()).join("\n"));
@@ -38,7 +43,21 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     if !args.yes && !output::confirm(&format!("Retire {}?", removal.name()))? {
         return Err(Failure::refused("nothing was removed"));
     }
-    context.print(&worktrees::remove(&repo, &context.home, &person.approve(removal))?, describe)
+    let removed = worktrees::remove(&repo, &context.home, &person.approve(removal))?;
+    if close_stations_in(&removed.removal.path, context).is_err() {
+        output::note("Its stations have ended, and are still listed: the server did not answer.");
+    }
+    context.print(&removed, describe)
+}
+
+/// The removal has ended their programs, so this only takes them off a running server's list.
+fn close_stations_in(worktree: &Path, context: &Context) -> Result<(), Failure> {
+    let Some(session) = Session::open_if_up(context)? else { return Ok(()) };
+    let panes: Vec<PaneInfo> = session.call(Request::Stations(stations::Request::List))?;
+    panes
+        .into_iter()
+        .filter(|pane| pane.kind == PaneKind::Station && pane.folder.starts_with(worktree))
+        .try_for_each(|pane| session.call(Request::Stations(stations::Request::Close(pane.name))))
 }
 
 fn describe(removed: &Removed) -> String {

@@ -100,7 +100,7 @@ async fn a_viewer_gets_no_frame_until_it_acknowledges_the_last() {
 
     let folder = tempfile::tempdir().unwrap();
     let (panes, pane) = job(folder.path());
-    let mut viewer = Viewer::new(&panes);
+    let mut viewer = Viewer::new(&panes, std::process::id());
     let mut copy = Screen::default();
     let mut take = |event| match event {
         Event::Frames(frames) => frames.into_iter().for_each(|(_, frame)| copy.apply(frame)),

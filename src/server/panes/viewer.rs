@@ -1,6 +1,7 @@
 //! One connection's view of the panes: what it watches, and what it was last sent.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use futures_util::future::select_all;
@@ -8,23 +9,40 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
 use super::{Pane, PaneError, Panes};
-use crate::model::{PaneId, PaneInfo, PaneInput, Screen, ScreenFrame};
+use crate::consent::{NotThePerson, Person};
+use crate::model::{PaneId, PaneInfo, PaneInput, PaneState, Screen, ScreenFrame};
 use crate::protocol::panes::{Event, Message};
 
 /// The least time between frames. Input lifts it, so that an echo never waits.
 const PACE: Duration = Duration::from_millis(16);
 
+type Verdict = Result<Person, NotThePerson>;
+
 pub struct Viewer {
     panes: Panes,
     list: Option<watch::Receiver<Vec<PaneInfo>>>,
     frames: Frames,
-    answer: Option<Event>,
+    /// The pane whose history was last asked for, until it is sent.
+    history: Option<PaneId>,
+    /// Why input was last dropped, until the client is told.
+    dropped: Option<String>,
+    /// Whether the client is the person. Finding out reads the process table, so it is put off.
+    person: LazyLock<Verdict, Box<dyn FnOnce() -> Verdict + Send>>,
 }
 
 impl Viewer {
-    pub fn new(panes: &Panes) -> Self {
+    /// For the client with this process id.
+    pub fn new(panes: &Panes, pid: u32) -> Self {
         let frames = Frames { watched: BTreeMap::new(), acknowledged: true, due: None };
-        Self { panes: panes.clone(), list: None, frames, answer: None }
+        let home = panes.0.home.clone();
+        Self {
+            panes: panes.clone(),
+            list: None,
+            frames,
+            history: None,
+            dropped: None,
+            person: LazyLock::new(Box::new(move || Person::behind(pid, &home))),
+        }
     }
 
     /// A message about a pane that has just closed is dropped: the list tells the client.
@@ -37,23 +55,31 @@ impl Viewer {
             Message::Resize(id, size) => {
                 self.panes.get(id).iter().for_each(|pane| pane.resize(size))
             }
-            Message::History(id) => {
-                self.answer = self.panes.get(id).map(|pane| Event::History(id, pane.history()));
-            }
+            Message::History(id) => self.history = Some(id),
         }
     }
 
     fn input(&mut self, id: PaneId, input: &PaneInput) {
         self.frames.due = None;
-        if let Some(Err(error @ PaneError::InputFull)) = self.panes.get(id).map(|p| p.send(input)) {
-            self.answer = Some(Event::Dropped(error.to_string()));
+        let Some(pane) = self.panes.get(id) else { return };
+        // Keys would answer its permission request, which no agent may do for another.
+        if pane.info().is_some_and(|info| info.state == PaneState::Waiting)
+            && let Err(refusal) = &*self.person
+        {
+            self.dropped = Some(refusal.to_string());
+        } else if let Err(error @ PaneError::InputFull) = pane.send(input) {
+            self.dropped = Some(error.to_string());
         }
     }
 
     /// The next thing to send. Cancel-safe.
     pub async fn next(&mut self) -> Event {
-        if let Some(answer) = self.answer.take() {
-            return answer;
+        if let Some(why) = self.dropped.take() {
+            return Event::Dropped(why);
+        }
+        if let Some(id) = self.history.take() {
+            let rows = self.panes.get(id).map(|pane| pane.history());
+            return Event::History(id, rows.unwrap_or_default());
         }
         let list = async {
             let list = self.list.as_mut()?;

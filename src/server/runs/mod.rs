@@ -5,12 +5,14 @@ mod floor;
 mod job;
 mod reporter;
 mod start;
+mod takeover;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use chrono::{TimeDelta, Utc};
+use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
@@ -107,6 +109,12 @@ pub(super) async fn handle(hub: &Arc<Hub>, caller: &Caller, request: Request) ->
         Request::Report(id) => reply(Reporter::new(hub.clone()).report(&*find(&hub, id)?)),
         Request::History(id) => reply(hub.store.history(find(&hub, id)?.id)?),
         Request::Diff { run, item } => reply(diff(&*find(&hub, run)?, &item, &caller)?),
+        Request::Open { run, item } => reply(Handle::current().block_on(takeover::open(
+            &hub,
+            &caller,
+            &*find(&hub, run)?,
+            &item,
+        ))?),
         Request::Control { run, control: order } => reply(control(&hub, &caller, run, order)?),
     })
     .await

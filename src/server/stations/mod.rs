@@ -13,7 +13,7 @@ pub(super) use self::station::Station;
 use super::panes::{Pane, Program, lock};
 use super::{Caller, Hub, Reply, blocking, reply};
 use crate::config::stations::Background;
-use crate::config::{Config, document};
+use crate::config::{Config, Home, document};
 use crate::git::Repo;
 use crate::model::station::{AgentEvent, AgentReport};
 use crate::model::{Env, PaneInfo, PaneKind, PaneState, Row};
@@ -86,6 +86,12 @@ pub(super) async fn handle(hub: &Arc<Hub>, caller: &Caller, request: Request) ->
     match request {
         Request::Open(request) => reply(open(hub, &caller.env, *request).await?.pane.info()),
         Request::List => reply(hub.panes.list()),
+        Request::Attach(name) => match hub.stations.of(caller) {
+            Some(own) if own.name.as_str() == name => Err(Fault::refused(format!(
+                "this is {name}, and a pane cannot show itself; attach from another terminal"
+            ))),
+            _ => reply(pane_named(hub, &name)?.info()),
+        },
         Request::Send { name, text, enter } => {
             let station = hub.stations.named(&name)?;
             match station.status().state() {
@@ -226,7 +232,9 @@ async fn program(
     let hub = hub.clone();
     blocking(move || {
         let Saved { name, folder, launch, .. } = saved;
-        let argv = launch.argv(&opening, &folder, &hub.home, &hub.stations.kitchen)?;
+        // The agent reads the settings that its own environment names, which may not be the server's.
+        let home = Home::from_env(&env)?;
+        let argv = launch.argv(&opening, &folder, &home, &hub.stations.kitchen)?;
         let mut env = env.without(AGENT_VARIABLES).with("KITCHEN_STATION", name.as_str());
         if env.get("KITCHEN_HOME").is_some() {
             // It may be relative, and hooks run in other folders.

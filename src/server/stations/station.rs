@@ -7,11 +7,12 @@ use std::time::{Duration, SystemTime};
 
 use crossterm::event::KeyCode;
 use tokio::sync::{broadcast, watch};
-use tokio::task::JoinHandle;
+use tokio::task::{JoinHandle, spawn_blocking};
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use crate::config::roles::AgentKind;
+use crate::model::spend::PlanWindow;
 use crate::model::station::{AgentEvent, AgentReport};
 use crate::model::{Env, PaneInput, StationName};
 use crate::process::Mark;
@@ -20,6 +21,7 @@ use crate::server::panes::{Activity, Pane, Program, Running, lock};
 use crate::server::{Hub, blocking};
 use crate::station::saved::Saved;
 use crate::station::{Launch, Opening, Status, codex};
+use crate::usage;
 
 /// Agents take an Enter that arrives with text for part of a paste.
 const ENTER_DELAY: Duration = Duration::from_millis(300);
@@ -36,6 +38,8 @@ pub struct Station {
     reports: broadcast::Sender<AgentReport>,
     /// The running program's mark, by which its hooks and commands are known.
     mark: Mutex<Option<Mark>>,
+    /// The limits that the agent last reported.
+    plan: Mutex<Vec<PlanWindow>>,
     /// Held through each start and stop, so that they happen one at a time.
     life: tokio::sync::Mutex<Life>,
 }
@@ -60,6 +64,7 @@ impl Station {
             status: watch::Sender::new(status),
             reports: broadcast::Sender::new(REPORT_BACKLOG),
             mark: Mutex::default(),
+            plan: Mutex::default(),
             life: Default::default(),
         })
     }
@@ -102,6 +107,12 @@ impl Station {
     pub(super) async fn hear(&self, hub: &Arc<Hub>, report: AgentReport) {
         let before = self.status().conversation;
         self.change(|status| status.hear(&report));
+        // A status line repeats its last reading, which must not pass for a new one.
+        let plan = report.plan.clone();
+        if !plan.is_empty() && std::mem::replace(&mut *lock(&self.plan), plan.clone()) != plan {
+            let home = hub.home.clone();
+            spawn_blocking(move || usage::note(&home, |history| history.record_plan(&plan)));
+        }
         // Usually nobody has subscribed.
         let _ = self.reports.send(report);
         if self.status().conversation != before {
@@ -192,6 +203,10 @@ impl Station {
         let wanted = Saved { launch: launch.clone(), ..saved };
         // Everything that can be checked is, before the old program is ended.
         let program = super::program(hub, wanted, opening, life.env.clone()).await?;
+        if launch.is_agent() {
+            let (home, env) = (hub.home.clone(), life.env.clone());
+            blocking(move || usage::catch_up(&home, &env)).await;
+        }
         self.ensure_free()?;
         life.end().await;
         self.change(|status| *status = Status::started(launch.agent, conversation));

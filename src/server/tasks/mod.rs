@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use tokio_util::sync::CancellationToken;
 
 pub(super) use self::clear_point::suggest;
+pub(super) use self::deletion::close_stations_in;
 use super::approvals::Raised;
 use super::panes::lock;
 use super::{Caller, Hub, Reply, blocking, reply};

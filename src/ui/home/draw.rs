@@ -77,6 +77,7 @@ fn draw_empty(state: &State, canvas: &mut Canvas, area: Rect) {
         Empty::new("Nothing is cooking")
             .detail("Give a goal. A strong model plans it, cheap ones build it, your checks judge it, and nothing lands without your key.")
             .offer(Global::NewGoal, "new goal")
+            .offer(crate::ui::stations::Action::Agent, "open an agent")
             .offer(Global::Palette, "every command")
             .offer(Global::Help, "keys")
     };

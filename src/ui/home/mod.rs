@@ -17,9 +17,9 @@ use super::action::{self, Move};
 use super::layers::diff;
 use super::state::Site;
 use super::widgets::{Keyed, Selection};
-use super::{Canvas, State, View, cards, run};
+use super::{Canvas, State, View, cards, pane, run, stations};
 use crate::git::{Git, GitError};
-use crate::model::{CardId, PaneId};
+use crate::model::{CardId, PaneId, PaneState};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -27,6 +27,8 @@ pub enum Action {
     Open,
     Zoom,
     Diff,
+    History,
+    Reopen,
     Pin,
     NextPage,
     PreviousPage,
@@ -85,7 +87,9 @@ impl View for HomeView {
             Action::NextPage | Action::PreviousPage => {
                 tiles::Pages::of(state, &stations).count() > 1
             }
-            Action::Remove => station.on_remove.is_some(),
+            Action::History => station.pane.is_some(),
+            Action::Reopen => station.pane.as_ref().is_some_and(stations::can_reopen),
+            Action::Remove => station.on_remove.is_some() || station.own_pane().is_some(),
             _ => true,
         }
     }
@@ -113,6 +117,13 @@ pub fn act(state: &mut State, action: Action) {
             state.views.home.zoomed ^= true;
         }
         (Action::Diff, Some(station)) => show_diff(state, station),
+        (Action::History, Some(Station { pane: Some(pane), .. })) => {
+            pane::history::read_history(state, &pane);
+        }
+        (Action::Reopen, Some(Station { pane: Some(pane), .. })) if stations::can_reopen(&pane) => {
+            stations::reopen(state, pane);
+        }
+        (Action::History | Action::Reopen, _) => state.say("That does not apply here just now."),
         (Action::Pin, Some(station)) => {
             let pinned = &mut state.views.home.pinned;
             if !pinned.remove(&station.key()) {
@@ -121,19 +132,24 @@ pub fn act(state: &mut State, action: Action) {
         }
         (Action::NextPage, _) => turn_page(state, 1),
         (Action::PreviousPage, _) => turn_page(state, -1),
-        (Action::Remove, Some(station)) => match station.on_remove {
-            Some(remove) => action::perform(state, remove),
-            None => state.say(format!("{} cannot be removed from here.", station.name)),
+        (Action::Remove, Some(station)) => match (station.on_remove, station.own_pane()) {
+            (Some(remove), _) => action::perform(state, remove),
+            (None, Some(pane)) => stations::ask_to_close(state, pane.clone()),
+            (None, None) => state.say(format!("{} cannot be removed from here.", station.name)),
         },
     }
 }
 
 fn open(state: &mut State, station: Station) {
     state.views.home.selection.choose(station.key());
-    match (station.on_open, station.item) {
-        (Some(open), _) => action::perform(state, open),
-        (None, Some((run, item))) => run::open_item(state, run, &item),
-        (None, None) => state.views.home.zoomed = true,
+    match (station.on_open, station.item, station.pane) {
+        (Some(open), ..) => action::perform(state, open),
+        (None, Some((run, item)), _) => run::open_item(state, run, &item),
+        (None, None, Some(pane)) if pane.state == PaneState::Stopped => {
+            stations::reopen(state, pane)
+        }
+        (None, None, Some(pane)) => pane::enter(state, pane),
+        (None, None, None) => state.views.home.zoomed = true,
     }
 }
 

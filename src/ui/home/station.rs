@@ -59,7 +59,7 @@ impl Station {
         }
     }
 
-    fn of_pane(pane: &PaneInfo) -> Self {
+    pub fn of_pane(pane: &PaneInfo) -> Self {
         let (mark, status) = match pane.exit_code {
             Some(code @ 1..) => (Mark::Bad, format!("exit {code}")),
             _ => (pane.state.into(), pane.state.to_string()),
@@ -91,6 +91,11 @@ impl Station {
             cost: item.spend.cost_usd.map(|_| item.spend.cost()),
             ..Self::new(item.id.as_str(), item.status.into(), item.status.to_string())
         }
+    }
+
+    /// Its pane, if that is one that the person opened.
+    pub fn own_pane(&self) -> Option<&PaneInfo> {
+        self.pane.as_ref().filter(|pane| pane.kind == PaneKind::Station)
     }
 
     pub fn is_waiting(&self) -> bool {

@@ -12,7 +12,7 @@ const KEYS_WIDTH: usize = 18;
 
 pub fn open(state: &mut State) {
     let mut bindings = state.keymap.in_view(state.view().section());
-    bindings.extend(state.keymap.of(&["card", "pane"]));
+    bindings.extend(state.keymap.of(&["card", "pane", "history"]));
     let bindings: Vec<Binding> = bindings.into_iter().cloned().collect();
     state.open(Pager::new("Keys", move |width, theme| rows(&bindings, width, theme)));
 }

@@ -37,6 +37,9 @@ pub trait Layer {
         Fate::Stay
     }
 
+    /// Called when the terminal has changed size, whether or not it is on top.
+    fn resized(&mut self, _state: &mut State) {}
+
     /// Looks at what the server now reports, whether or not it is on top.
     fn synced(&mut self, _state: &mut State) -> Fate {
         Fate::Stay
@@ -68,6 +71,8 @@ pub enum Kind {
     Question,
     /// Leaves the view as it is, and gets the mouse through [`Layer::input`].
     Inline,
+    /// Takes the whole terminal and the mouse. Nothing below it is drawn.
+    Screen,
 }
 
 /// The actions of forms and pickers. Other keys are typed.

@@ -15,9 +15,10 @@ use crate::pane::{Emulator, Settings};
 use crate::protocol::runs::{self, Control, Start, Work};
 use crate::protocol::{Fault, Request};
 use crate::text;
-use crate::ui::State;
 use crate::ui::layers::{Confirm, Form, Pager, Picker, diff};
+use crate::ui::pane::Reader;
 use crate::ui::widgets::hanging;
+use crate::ui::{State, stations};
 
 /// How much of the end of a log is shown, in bytes.
 const LOG_LIMIT: u64 = 2 << 20;
@@ -34,7 +35,9 @@ pub fn applies(state: &State, action: Action) -> bool {
         }),
         Action::Retry => item_is(is_with_the_person),
         Action::Escalate => item_is(|item| is_with_the_person(item) && item.tier < Tier::Opus),
-        Action::Recheck => item_is(|item| is_with_the_person(item) && item.worktree.is_some()),
+        Action::TakeOver | Action::Recheck => {
+            item_is(|item| is_with_the_person(item) && item.worktree.is_some())
+        }
         Action::Redo => item_is(|it| {
             matches!(it.reason, Some(Reason::Capped(Cap::Conflict | Cap::RedTogether)))
         }),
@@ -75,6 +78,12 @@ pub fn perform(state: &mut State, action: Action) {
         (Action::Log, Some(item)) => show_log(state, item),
         (Action::Retry, Some(item)) => ask_for_note(state, run, item.id, None),
         (Action::Escalate, Some(item)) => choose_tier(state, run, &item),
+        (Action::TakeOver, Some(item)) => {
+            stations::open_and_enter(
+                state,
+                Request::Runs(runs::Request::Open { run, item: item.id }),
+            );
+        }
         (Action::Recheck, Some(item)) => steer(state, run, Control::Recheck { item: item.id }),
         (Action::Redo, Some(item)) => steer(state, run, Control::Redo { item: item.id }),
     }
@@ -193,20 +202,19 @@ fn show_log(state: &mut State, item: ItemReport) {
     state.work(
         move |_| replay(&item.log).at("read", &item.log),
         |state, log| match log {
-            Ok(log) => state.open(Pager::text(title, log)),
+            Ok(log) => state.open(Reader::new(state, title, log, None)),
             Err(error) => state.fail(error),
         },
     );
 }
 
-/// A log holds a terminal's bytes, so it is played back to get the text that they showed.
-fn replay(path: &Path) -> io::Result<String> {
+/// A log holds a terminal's bytes, so it is played back to get the rows that they showed.
+fn replay(path: &Path) -> io::Result<Vec<Row>> {
     let mut file = std::fs::File::open(path)?;
     file.seek(io::SeekFrom::Start(file.metadata()?.len().saturating_sub(LOG_LIMIT)))?;
     let mut bytes = Vec::new();
     file.take(LOG_LIMIT).read_to_end(&mut bytes)?;
     let mut emulator = Emulator::new(PaneSize::default(), Settings::default());
     emulator.feed(&bytes);
-    let line = |row: &Row| row.text() + if row.wrapped { "" } else { "\n" };
-    Ok(emulator.history().iter().map(line).collect())
+    Ok(emulator.history())
 }

@@ -2,19 +2,25 @@
 
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
+use ratatui::widgets::Widget;
+use unicode_width::UnicodeWidthStr;
 
-use super::{Action, listed, mark};
-use crate::ledger::{Current, Found, Step};
+use super::{Action, listed, mark, pane_in};
+use crate::ledger::{Found, Ledger, Step};
+use crate::model::PaneInfo;
 use crate::text;
 use crate::ui::action::Global;
 use crate::ui::look::Theme;
 use crate::ui::mark::Mark;
-use crate::ui::widgets::{Column, Empty, Panel, Table, bar, hanging, labelled, wrap};
-use crate::ui::{Canvas, State};
+use crate::ui::pane::ScreenView;
+use crate::ui::widgets::{Column, Empty, Panel, Table, bar, dotted, hanging, labelled, wrap};
+use crate::ui::{Canvas, State, usage, worktrees};
 
 const LABELS: usize = 6;
-const BAR_WIDTH: usize = 8;
+/// From this width on, the decisions and the agent's pane stand beside the ledger.
+const WIDE: u16 = 130;
 /// The most rows that the goal, the current step or the next step takes in a summary.
 const SUMMARY_ROWS: usize = 3;
 
@@ -27,11 +33,24 @@ pub fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
     let height = (tasks.len() + 3).min((area.height / 2).max(4).into()) as u16;
     let [list, detail] = Layout::vertical([Length(height), Fill(1)]).areas(area);
     draw_list(state, canvas, list, &tasks);
-    let panel = Panel::new(format!("Ledger · {}", chosen.ledger.slug))
-        .corner(state.site.home.abbreviate(&chosen.checkout))
-        .footer(vec![canvas.key(Action::Ledger), " for all of it".into()]);
-    let inside = panel.draw(canvas, detail);
-    canvas.lines(inside, details(chosen, inside, canvas.theme));
+    if area.width < WIDE {
+        return draw_ledger(state, canvas, detail, chosen, &chosen.ledger.decisions);
+    }
+    let [left, right] = Layout::horizontal([Fill(1), Fill(1)]).areas(detail);
+    match pane_in(state, &chosen.checkout) {
+        Some(pane) => {
+            draw_ledger(state, canvas, left, chosen, &chosen.ledger.decisions);
+            draw_agent(state, canvas, right, pane);
+        }
+        None if chosen.ledger.decisions.is_empty() => {
+            draw_ledger(state, canvas, detail, chosen, &[])
+        }
+        None => {
+            draw_ledger(state, canvas, left, chosen, &[]);
+            let inside = Panel::new("Decisions").corner("newest first").draw(canvas, right);
+            canvas.lines(inside, decisions(&chosen.ledger.decisions, inside.width));
+        }
+    }
 }
 
 fn empty(state: &State) -> Empty {
@@ -46,19 +65,79 @@ fn empty(state: &State) -> Empty {
 fn draw_list(state: &State, canvas: &mut Canvas, area: Rect, tasks: &[&Found]) {
     let theme = canvas.theme;
     let inside = Panel::new("Tasks").corner(tasks.len().to_string()).draw(canvas, area);
-    let mut ages = tasks.iter().map(|task| canvas.age(task.modified)).collect::<Vec<_>>().into_iter();
-    let columns = [Column::left("task"), Column::left("").optional(), Column::right("steps"), Column::fill("now"), Column::right("updated").optional()];
-    Table::new(columns).opens(Action::Ledger).draw(canvas, inside, &state.views.tasks.selection, tasks, |task| {
+    let ages: Vec<String> = tasks.iter().map(|task| canvas.age(task.modified)).collect();
+    let mut ages = ages.into_iter();
+    let columns = [
+        Column::left("task"),
+        Column::left("").optional(),
+        Column::right("steps"),
+        Column::fill("now"),
+        Column::left("agent").optional(),
+        Column::right("size").optional(),
+        Column::right("cost").optional(),
+        Column::right("updated").optional(),
+    ];
+    let is_wide = area.width >= WIDE;
+    let aside = |text: Option<String>| {
+        Line::styled(text.filter(|_| is_wide).unwrap_or_default(), theme.muted)
+    };
+    let selection = &state.views.tasks.selection;
+    Table::new(columns).opens(Action::Ledger).draw(canvas, inside, selection, tasks, |task| {
         let ledger = &task.ledger;
         let share = ledger.finished() as f64 / ledger.steps.len() as f64;
+        let progress = bar(share, if is_wide { 20 } else { 8 }, theme.good, theme);
+        let now = match &task.problem {
+            Some(problem) => Line::styled(problem, theme.warn),
+            None if ledger.steps.is_empty() => Line::styled("no plan yet", theme.muted),
+            None => ledger.current().to_string().into(),
+        };
         vec![
             mark(state, task).before(text::fit(&ledger.slug, 32), theme),
-            Vec::from(bar(share, BAR_WIDTH, theme.good, theme)).into(),
+            progress.into_iter().filter(|_| !ledger.steps.is_empty()).collect(),
             ledger.progress().into(),
-            Span::raw(task.problem.clone().unwrap_or_else(|| ledger.current().to_string())).into(),
+            now,
+            aside(pane_in(state, &task.checkout).map(|pane| agent_facts(pane, theme).to_string())),
+            aside(worktrees::size_of(state, &task.checkout).map(|size| size.show())),
+            aside(usage::of_worktree(state, &task.checkout).map(|used| used.cost())),
             Line::styled(ages.next().unwrap_or_default(), theme.muted),
         ]
     });
+}
+
+fn agent_facts(pane: &PaneInfo, theme: &Theme) -> Line<'static> {
+    let context = pane.context.map(|context| format!("context {}%", context.percent()));
+    dotted([pane.state.to_string()].into_iter().chain(context), theme)
+}
+
+fn draw_agent(state: &State, canvas: &mut Canvas, area: Rect, pane: &PaneInfo) {
+    let theme = canvas.theme;
+    let inside = Panel::new(Mark::from(pane.state).before(&pane.name, theme))
+        .corner(agent_facts(pane, theme))
+        .footer(vec![canvas.key(Action::ClearPoint), " to clear its context".into()])
+        .draw(canvas, area);
+    canvas.on_click(area, Action::Agent);
+    canvas.drawn.panes.push((pane.id, inside));
+    if let Some(screen) = state.server.screens.get(&pane.id) {
+        ScreenView(screen).render(inside, canvas.buffer);
+    }
+}
+
+/// The summary, the plan, and the newest of `decided` in whatever room is left.
+fn draw_ledger(state: &State, canvas: &mut Canvas, area: Rect, task: &Found, decided: &[String]) {
+    let theme = canvas.theme;
+    let inside = Panel::new(format!("Ledger · {}", task.ledger.slug))
+        .corner(state.site.home.abbreviate(&task.checkout))
+        .footer(vec![canvas.key(Action::Ledger), " for all of it".into()])
+        .draw(canvas, area);
+    let height = usize::from(inside.height);
+    let mut rows = summary(task, inside.width, theme);
+    rows.extend((!task.ledger.steps.is_empty()).then(Line::default));
+    rows.extend(plan(&task.ledger, height.saturating_sub(rows.len()), inside.width, theme));
+    if !decided.is_empty() && rows.len() + 2 < height {
+        rows.extend([Line::default(), Line::styled("Decisions, newest first", theme.muted)]);
+        rows.extend(decisions(decided, inside.width).take(height));
+    }
+    canvas.lines(inside, rows);
 }
 
 /// The goal, the current step and the next step.
@@ -67,7 +146,8 @@ pub fn summary(task: &Found, width: u16, theme: &Theme) -> Vec<Line<'static>> {
         return wrap(Span::styled(problem, theme.bad), width);
     }
     let ledger = &task.ledger;
-    let parts = [("Goal", &ledger.goal), ("Now", &ledger.current().to_string()), ("Next", &ledger.next)];
+    let parts =
+        [("Goal", &ledger.goal), ("Now", &ledger.current().to_string()), ("Next", &ledger.next)];
     let rows = |(label, text): (&str, &String)| {
         let text = text::fit(text, usize::from(width) * SUMMARY_ROWS);
         let mut rows = labelled(label, LABELS, Span::raw(text), width, theme);
@@ -80,35 +160,43 @@ pub fn summary(task: &Found, width: u16, theme: &Theme) -> Vec<Line<'static>> {
     parts.into_iter().flat_map(rows).collect()
 }
 
-/// The summary, the plan from shortly before the current step, and the newest decisions.
-fn details(task: &Found, area: Rect, theme: &Theme) -> Vec<Line<'static>> {
-    let (ledger, height) = (&task.ledger, usize::from(area.height));
-    let mut rows = summary(task, area.width, theme);
-    let room = height.saturating_sub(rows.len() + 1);
-    let is_current = |step: &Step| matches!(ledger.current(), Current::Step(now) if std::ptr::eq(now, step));
-    let current = ledger.steps.iter().position(|step| !step.is_finished()).unwrap_or(ledger.steps.len());
-    let first = current.saturating_sub(room / 3).min(ledger.steps.len().saturating_sub(room));
-    rows.extend((!ledger.steps.is_empty()).then(Line::default));
-    for step in ledger.steps.iter().skip(first).take(room) {
-        let mark = match step.is_finished() {
-            true => Mark::Good,
-            false if is_current(step) => Mark::Busy,
-            false => Mark::Dormant,
+/// At most `room` steps, from shortly before the current one.
+fn plan(ledger: &Ledger, room: usize, width: u16, theme: &Theme) -> Vec<Line<'static>> {
+    let steps = &ledger.steps;
+    let current = steps.iter().position(|step| !step.is_finished()).unwrap_or(steps.len());
+    let first = current.saturating_sub(room / 3).min(steps.len().saturating_sub(room));
+    let shown = || steps.iter().enumerate().skip(first).take(room);
+    let widest = |part: fn(&Step) -> &str| shown().map(|(_, step)| part(step).width()).max();
+    let numbers = widest(|step| &step.number).unwrap_or(0).min(8);
+    let statuses = widest(|step| &step.status).unwrap_or(0).min(usize::from(width / 4));
+    let texts = usize::from(width).saturating_sub(numbers + statuses + 6);
+    let texts = widest(|step| &step.step).unwrap_or(0).min(texts);
+    let padded = |text: &str, width: usize| {
+        let text = text::fit(text, width);
+        format!("{text}{}  ", " ".repeat(width.saturating_sub(text.width())))
+    };
+    let row = |(index, step): (usize, &Step)| {
+        let (mark, style) = match step.is_finished() {
+            true => (Mark::Good, theme.muted),
+            false if index == current => (Mark::Busy, theme.strong),
+            false => (Mark::Dormant, Style::new()),
         };
-        let mut line = mark.before(format!("{}  {}  ", step.number, step.step), theme);
-        line.push_span(Span::styled(step.status.clone(), theme.muted));
-        rows.push(line);
-    }
-    if !ledger.decisions.is_empty() && rows.len() + 2 < height {
-        rows.extend([Line::default(), Line::styled("Decisions, newest first", theme.muted)]);
-        let decisions = ledger.decisions.iter().rev().take(height);
-        rows.extend(decisions.flat_map(|decision| hanging("- ", Span::raw(decision), area.width)));
-    }
-    rows
+        Line::from(vec![
+            mark.span(theme),
+            Span::styled(padded(&step.number, numbers), theme.muted),
+            Span::styled(padded(&step.step, texts), style),
+            Span::styled(step.status.clone(), theme.muted),
+        ])
+    };
+    shown().map(row).collect()
+}
+
+fn decisions(oldest_first: &[String], width: u16) -> impl Iterator<Item = Line<'static>> {
+    oldest_first.iter().rev().flat_map(move |decision| hanging("- ", Span::raw(decision), width))
 }
 
 /// A ledger's own text, with its headings set off.
 pub fn source(text: &str, width: u16, theme: &Theme) -> Vec<Line<'static>> {
-    let style = |line: &str| if line.starts_with('#') { theme.strong } else { ratatui::style::Style::new() };
+    let style = |line: &str| if line.starts_with('#') { theme.strong } else { Style::new() };
     text.lines().flat_map(|line| wrap(Span::styled(line, style(line)), width)).collect()
 }

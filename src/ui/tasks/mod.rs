@@ -19,9 +19,9 @@ use super::view::Aside;
 use super::widgets::{Keyed, Selection};
 use super::{Canvas, State, View, cards, run, worktrees};
 use crate::ledger::{self, Current, Found};
-use crate::model::{CardId, PaneInfo, PaneKind, RunId};
-use crate::protocol::stations::{self, Open, StationProgram};
+use crate::model::{CardId, PaneInfo, PaneKind, PaneState, RunId};
 use crate::protocol::runs::{self, Adoption};
+use crate::protocol::stations::{self, Open, StationProgram};
 use crate::protocol::{Fault, Request, tasks};
 use crate::tasks::Finish;
 use crate::text;
@@ -82,21 +82,21 @@ impl View for TasksView {
     }
 
     fn enrich(&self, state: &State, stations: &mut Vec<Station>) {
-        for task in &state.views.tasks.ledgers {
-            let step = Some(task.ledger.progress()).filter(|progress| !progress.is_empty());
-            let is_its = |station: &&mut Station| checkout_of(state, station) == Some(&task.checkout);
-            let theirs = stations.iter_mut().filter(is_its).map(|station| station.step.clone_from(&step));
-            if theirs.count() == 0 {
-                stations.push(Station {
-                    repo: state.site.root.clone(),
-                    folder: Some(task.checkout.clone()),
-                    step,
-                    on_open: Some(Action::Agent.into()),
-                    on_remove: Some(Action::Retire.into()),
-                    ..Station::new(&task.ledger.slug, Mark::Dormant, "no agent")
-                });
-            }
+        let checkouts: Vec<_> = stations.iter().map(|it| checkout_of(state, it)).collect();
+        let progress = |task: &Found| Some(task.ledger.progress()).filter(|it| !it.is_empty());
+        for (station, checkout) in stations.iter_mut().zip(&checkouts) {
+            station.step = checkout.and_then(|it| ledger_of(state, it)).and_then(progress);
         }
+        let all = state.views.tasks.ledgers.iter();
+        let unattended = all.filter(|task| !checkouts.contains(&Some(&task.checkout)));
+        stations.extend(unattended.map(|task| Station {
+            repo: state.site.root.clone(),
+            folder: Some(task.checkout.clone()),
+            step: progress(task),
+            on_open: Some(Action::Agent.into()),
+            on_remove: Some(Action::Retire.into()),
+            ..Station::new(&task.ledger.slug, Mark::Dormant, "no agent")
+        }));
     }
 
     fn aside(&self, state: &State, station: &Station, width: u16) -> Option<Aside> {
@@ -114,7 +114,10 @@ impl Keyed for Found {
 
 fn listed(state: &State) -> Vec<&Found> {
     let all = state.views.tasks.ledgers.iter();
-    all.filter(|task| state.filter.admits(&[&task.ledger.slug, &task.ledger.goal, &task.ledger.next])).collect()
+    all.filter(|task| {
+        state.filter.admits(&[&task.ledger.slug, &task.ledger.goal, &task.ledger.next])
+    })
+    .collect()
 }
 
 pub fn ledger_of<'s>(state: &'s State, checkout: &Path) -> Option<&'s Found> {
@@ -127,9 +130,14 @@ fn checkout_of<'s>(state: &'s State, station: &Station) -> Option<&'s Path> {
 
 /// The live station in a checkout, an agent before a shell.
 fn pane_in<'s>(state: &'s State, checkout: &Path) -> Option<&'s PaneInfo> {
-    let panes = state.server.panes.iter().filter(|pane| pane.kind == PaneKind::Station && pane.state.is_live());
-    let there = panes.filter(|pane| worktrees::around(state, &pane.folder) == Some(checkout));
-    there.max_by_key(|pane| pane.state != crate::model::PaneState::Running)
+    let panes = state
+        .server
+        .panes
+        .iter()
+        .filter(|pane| pane.kind == PaneKind::Station && pane.state.is_live());
+    let below = panes.filter(|pane| pane.folder.starts_with(checkout));
+    let there = below.filter(|pane| worktrees::around(state, &pane.folder) == Some(checkout));
+    there.max_by_key(|pane| pane.state != PaneState::Running)
 }
 
 fn mark(state: &State, task: &Found) -> Mark {
@@ -167,7 +175,8 @@ pub fn applies(state: &State, action: Action) -> bool {
 
 /// What the planner kept for a strong model, in the run in view.
 fn kept(state: &State) -> &[String] {
-    let shown = run::chosen(state).map(|(report, _)| report).filter(|_| state.view().section() == "run");
+    let shown =
+        run::chosen(state).map(|(report, _)| report).filter(|_| state.view().section() == "run");
     shown.or_else(|| run::newest(state)).map_or(&[], |report| &report.opus_keep)
 }
 
@@ -191,7 +200,9 @@ pub fn act(state: &mut State, action: Action) {
             run::ask_for_goal_in(state, title, checkout);
         }
         (Action::Finish, Some(checkout), _) => finish(state, checkout),
-        (Action::Retire, Some(worktree), Some(repo)) => raise(state, tasks::Request::Retire { repo, worktree }),
+        (Action::Retire, Some(worktree), Some(repo)) => {
+            raise(state, tasks::Request::Retire { repo, worktree })
+        }
     }
 }
 
@@ -208,7 +219,9 @@ fn show_ledger(state: &mut State, checkout: PathBuf) {
     state.work(
         move |_| ledger::read_text(&checkout),
         |state, text| match text {
-            Ok(text) => state.open(Pager::new(title, move |width, theme| draw::source(&text, width, theme))),
+            Ok(text) => {
+                state.open(Pager::new(title, move |width, theme| draw::source(&text, width, theme)))
+            }
             Err(error) => state.fail(error),
         },
     );
@@ -216,7 +229,8 @@ fn show_ledger(state: &mut State, checkout: PathBuf) {
 
 fn open_agent(state: &mut State, checkout: PathBuf) {
     let name = crate::worktrees::files::name_of(&checkout);
-    let open = stations::Request::Open(Open::near(&name, checkout, StationProgram::DefaultAgent).into());
+    let open =
+        stations::Request::Open(Open::near(&name, checkout, StationProgram::DefaultAgent).into());
     state.request(Request::Stations(open), |state, reply: Result<PaneInfo, Fault>| match reply {
         Ok(pane) => home::choose_pane(state, pane.id),
         Err(fault) => state.fail(fault),
@@ -237,11 +251,12 @@ fn finish(state: &mut State, checkout: PathBuf) {
 fn confirm(finish: Finish) -> Confirm {
     let Adoption { name, base, .. } = &finish.adoption;
     let question = format!("Check and review {name}, and offer to land it on {base}?");
-    let commands: Vec<String> = finish.commands.iter().map(|it| format!("$ {}", text::one_line(it))).collect();
+    let commands: Vec<String> =
+        finish.commands.iter().map(|it| format!("$ {}", text::one_line(it))).collect();
     let start = |state: &mut State| {
         let request = Request::Runs(runs::Request::Start(finish.start()));
         state.request(request, |state, reply: Result<RunId, Fault>| match reply {
-            Ok(_) => run::show_newest(state),
+            Ok(_) => run::turn_to(state, None),
             Err(fault) => state.fail(fault),
         });
     };

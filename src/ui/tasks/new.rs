@@ -42,15 +42,27 @@ fn name_for(goal: &str) -> String {
 }
 
 fn form(setup: Option<String>, name: &str, goal: &str) -> Form {
-    let question = setup.as_ref().map(|command| format!("Run the setup? {}", text::one_line(command)));
+    let question =
+        setup.as_ref().map(|command| format!("Run the setup? {}", text::one_line(command)));
     let submit = move |state: &mut State, values: &[&str]| {
-        let name: ItemId = values[0].to_lowercase().replace(' ', "-").parse().map_err(|error| format!("{error}"))?;
+        let name: ItemId = values[0]
+            .to_lowercase()
+            .replace(' ', "-")
+            .parse()
+            .map_err(|error| format!("{error}"))?;
         if values[1].is_empty() {
             return Err("Give the task a goal.".to_owned());
         }
         let wants_setup = values.get(3).map_or(Ok(false), |answer| is_yes(answer))?;
         let task = NewTask { name, goal: values[1].to_owned(), base: None };
-        start(state, Wish { task, with_agent: is_yes(values[2])?, setup: setup.clone().filter(|_| wants_setup) });
+        start(
+            state,
+            Wish {
+                task,
+                with_agent: is_yes(values[2])?,
+                setup: setup.clone().filter(|_| wants_setup),
+            },
+        );
         Ok(())
     };
     let form = Form::new("New task", submit)
@@ -80,7 +92,8 @@ fn start(state: &mut State, wish: Wish) {
         |state, task: Result<Task, TaskError>| match task {
             Ok(task) => set_up(state, task, wish),
             Err(error) => {
-                let form = form(state.views.tasks.setup.clone(), wish.task.name.as_str(), &wish.task.goal);
+                let form =
+                    form(state.views.tasks.setup.clone(), wish.task.name.as_str(), &wish.task.goal);
                 state.open(form.problem(error));
             }
         },
@@ -93,15 +106,26 @@ fn set_up(state: &mut State, task: Task, wish: Wish) {
     state.say(format!("Setting up {}: {setup}", task.name));
     let worktree = task.worktree.clone();
     state.work(
-        move |site| process::output(&mut tasks::setup_command(&setup, &worktree, &site.env), &[], SETUP_LIMIT),
+        move |site| {
+            process::output(
+                &mut tasks::setup_command(&setup, &worktree, &site.env),
+                &[],
+                SETUP_LIMIT,
+            )
+        },
         move |state, output| match output {
             Ok(output) if output.status.success() => ready(state, task, wish.with_agent),
             Ok(output) => {
                 let said = String::from_utf8_lossy(&output.stderr);
                 let said = text::last_lines(&said, 2);
-                state.fail(format!("{} was made, but its setup failed ({}): {said}", task.name, output.status));
+                state.fail(format!(
+                    "{} was made, but its setup failed ({}): {said}",
+                    task.name, output.status
+                ));
             }
-            Err(error) => state.fail(format!("{} was made, but its setup failed: {error}", task.name)),
+            Err(error) => {
+                state.fail(format!("{} was made, but its setup failed: {error}", task.name))
+            }
         },
     );
 }

@@ -72,7 +72,12 @@ fn finishing_shows_the_commands_first() {
 #[test]
 fn a_clear_card_shows_the_context_and_the_ledger_and_can_ask_for_an_update() {
     let task = task("offline-queue", QUEUE, 45);
-    let point = ClearPoint { task, tokens: Some(122_000), cause: Cause::Asked, last_commit: Some(snapshot::now()) };
+    let point = ClearPoint {
+        task,
+        tokens: Some(122_000),
+        cause: Cause::Asked,
+        last_commit: Some(snapshot::now()),
+    };
     let mut card = sample::facts_card();
     card.question.kind = CardKind::Clear;
     card.question.item = Some("offline-queue".to_owned());
@@ -82,6 +87,8 @@ fn a_clear_card_shows_the_context_and_the_ledger_and_can_ask_for_an_update() {
     state.show(&TasksView);
     press(state, "a");
     assert_screens!("clear_card", state);
-    let asks = |effect: &Effect| matches!(effect, Effect::Request(Request::Answer { answer: Answer::SendBack(_), .. }, _));
+    let asks = |effect: &Effect| {
+        matches!(effect, Effect::Request(Request::Answer { answer: Answer::SendBack(_), .. }, _))
+    };
     assert!(press(state, "r").iter().any(asks));
 }

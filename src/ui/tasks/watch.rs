@@ -44,8 +44,12 @@ impl Watch {
     fn new(repo: Repo) -> Self {
         let git = repo.common_dir().to_owned();
         let changes = Changes::new(move |path| match path.strip_prefix(&git) {
-            Ok(inside) => inside != Path::new("index") && inside.extension().is_none_or(|it| it != "lock"),
-            Err(_) => [ledger::FILE, project::FILE, ".claude"].iter().any(|name| path.ends_with(name)),
+            Ok(inside) => {
+                inside != Path::new("index") && inside.extension().is_none_or(|it| it != "lock")
+            }
+            Err(_) => {
+                [ledger::FILE, project::FILE, ".claude"].iter().any(|name| path.ends_with(name))
+            }
         });
         Self { repo, changes }
     }

@@ -14,6 +14,8 @@ use crate::ui::widgets::{Column, Empty, Panel, Table, bar, wrap};
 use crate::ui::{Canvas, State};
 use crate::usage::report::{Review, Row, Sheet, hours};
 
+const COLUMN_GAP: usize = 4;
+
 pub fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
     let (usage, theme) = (&state.views.usage, canvas.theme);
     let Some(review) = usage.review.as_ref().filter(|review| !review.clients.is_empty()) else {
@@ -127,10 +129,31 @@ fn details(
             .retain(|row| state.filter.admits(&row.iter().map(String::as_str).collect::<Vec<_>>()));
         parts.push(lines_of(&sheet, theme));
     }
-    let notes = review.drivers.pricing.notes().into_iter();
-    parts.push(notes.flat_map(|note| wrap(Line::styled(note, theme.muted), width)).collect());
     parts.retain(|part| !part.is_empty());
-    parts.join(&Line::default())
+    let notes = review.drivers.pricing.notes().into_iter();
+    let notes = notes.flat_map(|note| wrap(Line::styled(note, theme.muted), width));
+    side_by_side(parts, width.into()).into_iter().chain(notes).collect()
+}
+
+/// Puts each part under the shortest of as many columns as fit, with a blank row after it.
+fn side_by_side(parts: Vec<Vec<Line<'static>>>, width: usize) -> Vec<Line<'static>> {
+    let widest = parts.iter().flatten().map(Line::width).max().unwrap_or(0);
+    let count = ((width + COLUMN_GAP) / (widest + COLUMN_GAP)).clamp(1, 3);
+    let mut columns = vec![Vec::new(); count];
+    for part in parts {
+        if let Some(shortest) = columns.iter_mut().min_by_key(|column| column.len()) {
+            shortest.extend(part.into_iter().chain([Line::default()]));
+        }
+    }
+    let mut rows = vec![Line::default(); columns.iter().map(Vec::len).max().unwrap_or(0)];
+    for (index, column) in columns.into_iter().enumerate() {
+        let start = index * (width + COLUMN_GAP) / count;
+        for (row, line) in rows.iter_mut().zip(column) {
+            row.push_span(" ".repeat(start.saturating_sub(row.width())));
+            row.extend(line.spans.into_iter().map(|span| span.patch_style(line.style)));
+        }
+    }
+    rows
 }
 
 fn lines_of(Sheet { headings, rows }: &Sheet, theme: &Theme) -> Vec<Line<'static>> {

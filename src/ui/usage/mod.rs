@@ -6,6 +6,8 @@ mod feed;
 #[cfg(test)]
 mod tests;
 
+use std::path::Path;
+
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use serde::Deserialize;
@@ -18,7 +20,7 @@ use super::widgets::{Scroll, dotted, sparkline};
 use super::{Canvas, State, View};
 use crate::usage::Progress;
 use crate::usage::live::Figures;
-use crate::usage::report::{Glance, Review, hours};
+use crate::usage::report::{Glance, Review, Totals, hours};
 
 /// The periods on offer, in days.
 const PERIODS: [u16; 4] = [7, 30, 90, 365];
@@ -103,15 +105,18 @@ impl View for UsageView {
     }
 
     fn enrich(&self, state: &State, stations: &mut Vec<Station>) {
-        let Some(glance) = &state.views.usage.glance else { return };
         // A run's item has the director's own figures.
         for station in stations.iter_mut().filter(|station| station.item.is_none()) {
-            let in_worktree = || glance.of_worktree(station.folder.as_ref()?);
-            if let Some(used) = in_worktree() {
+            if let Some(used) = station.folder.as_ref().and_then(|it| of_worktree(state, it)) {
                 (station.tokens, station.cost) = (Some(used.tokens.total()), Some(used.cost()));
             }
         }
     }
+}
+
+/// What has been used lately in a linked worktree, if anything.
+pub fn of_worktree(state: &State, worktree: &Path) -> Option<Totals> {
+    state.views.usage.glance.as_ref()?.of_worktree(worktree)
 }
 
 pub fn act(state: &mut State, action: Action) {

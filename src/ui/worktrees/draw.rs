@@ -4,19 +4,24 @@ use std::path::{Path, PathBuf};
 
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::{Action, listed};
 use crate::ui::action::Global;
+use crate::ui::look::Theme;
 use crate::ui::widgets::{Column, Empty, Panel, Table};
 use crate::ui::{Canvas, State, tasks};
 use crate::worktrees::files::name_of;
 use crate::worktrees::listing::Entry;
-use crate::worktrees::size;
+use crate::worktrees::usage::DiskUse;
+use crate::worktrees::{Merged, size};
 
 /// Stands for a figure that is on its way.
 const PENDING: &str = "…";
 const DETAIL_HEIGHT: u16 = 7;
+/// From this width on, each row also has a bar and its last commit's subject.
+const WIDE: u16 = 130;
 
 pub fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
     let paths = listed(state);
@@ -42,14 +47,19 @@ fn draw_list(state: &State, canvas: &mut Canvas, area: Rect, paths: &[&PathBuf])
     let total = size::show(sizes().map(|size| size.bytes).sum());
     let reclaimable = size::show(sizes().filter_map(|size| size.reclaimable_bytes).sum());
     let so_far = if sizes().count() < paths.len() { " so far" } else { "" };
-    let panel = Panel::new("Worktrees").corner(format!("{total}{so_far} · {reclaimable} reclaimable"));
+    let panel =
+        Panel::new("Worktrees").corner(format!("{total}{so_far} · {reclaimable} reclaimable"));
     let inside = panel.draw(canvas, area);
-    let committed = |path: &&PathBuf| Some(view.entries.get(*path)?.history.last_commit.as_ref()?.at);
-    let ages: Vec<Option<String>> = paths.iter().map(|path| committed(path).map(|at| canvas.age(at))).collect();
+    let committed =
+        |path: &&PathBuf| Some(view.entries.get(*path)?.history.last_commit.as_ref()?.at);
+    let ages: Vec<Option<String>> =
+        paths.iter().map(|path| committed(path).map(|at| canvas.age(at))).collect();
     let mut ages = ages.into_iter();
+    let is_wide = area.width >= WIDE;
     let columns = [
-        Column::fill("name"),
+        if is_wide { Column::left("name") } else { Column::fill("name") },
         Column::right("size"),
+        Column::left(""),
         Column::right("reclaim"),
         Column::right("changed"),
         Column::left("merged"),
@@ -58,22 +68,48 @@ fn draw_list(state: &State, canvas: &mut Canvas, area: Rect, paths: &[&PathBuf])
         Column::right("commit").optional(),
         Column::left("pr").optional(),
     ];
-    Table::new(columns).opens(Action::Agent).draw(canvas, inside, &view.selection, paths, |path| {
+    let columns = columns.into_iter().chain(is_wide.then(|| Column::fill("subject")));
+    let largest = sizes().map(|size| size.bytes).max().unwrap_or(0);
+    let bar_width = if is_wide { usize::from(area.width / 6) } else { 0 };
+    let table = Table::new(Vec::from_iter(columns)).opens(Action::Agent);
+    table.draw(canvas, inside, &view.selection, paths, |path| {
         let (entry, size) = (view.entries.get(*path), view.sizes.get(*path));
-        let pull = view.pulls.as_ref().zip(entry).map(|(pulls, entry)| pulls.show(entry.branch.as_ref()));
-        let cells = [
-            Some(entry.map_or_else(|| name_of(path), Entry::title)),
-            size.map(|size| size.show()),
-            size.map(|size| size.show_reclaimable()),
-            entry.map(Entry::changed),
-            entry.map(|entry| entry.merged().to_owned()),
-            entry.map(Entry::drift),
-            Some(tasks::ledger_of(state, path).map_or("-".into(), |task| task.ledger.standing())),
-            ages.next().flatten(),
-            pull,
-        ];
-        cells.map(|cell| cell.map_or(Span::styled(PENDING, theme.faint), Span::raw).into()).into()
+        let pull = view.pulls.as_ref().zip(entry).map(|(pulls, it)| pulls.show(it.branch.as_ref()));
+        let commit = entry.and_then(|entry| entry.history.last_commit.as_ref());
+        let ledger = tasks::ledger_of(state, path).map(|task| task.ledger.standing());
+        let cell = |text: Option<String>, style: Style| match text {
+            Some(text) => Line::styled(text, style),
+            None => Line::styled(PENDING, theme.faint),
+        };
+        let when = |holds: fn(&Entry) -> bool, style| {
+            if entry.is_some_and(holds) { style } else { theme.muted }
+        };
+        let is_merged =
+            |it: &Entry| matches!(it.history.merged, Some(Merged::Yes | Merged::Squashed));
+        let age = ages.next().flatten().or(entry.map(|_| "-".to_owned()));
+        vec![
+            entry.map_or_else(|| name_of(path), Entry::title).into(),
+            cell(size.map(DiskUse::show), Style::new()),
+            size.map(|size| size_bar(size, largest, bar_width, theme)).unwrap_or_default(),
+            cell(size.map(DiskUse::show_reclaimable), theme.good),
+            cell(entry.map(Entry::changed), when(|it| it.changed_files != Some(0), theme.warn)),
+            cell(entry.map(|it| it.merged().to_owned()), when(is_merged, theme.good)),
+            cell(entry.map(Entry::drift), Style::new()),
+            ledger.map_or(Line::styled("-", theme.muted), Line::from),
+            cell(age, theme.muted),
+            cell(pull, theme.muted),
+            Line::styled(commit.map_or("", |commit| &commit.subject), theme.muted),
+        ]
     });
+}
+
+/// As long as its share of the `largest`. The shaded end is what pruning would free.
+fn size_bar(size: &DiskUse, largest: u64, width: usize, theme: &Theme) -> Line<'static> {
+    let cells = |bytes: u64| (bytes as f64 / largest as f64 * width as f64).ceil() as usize;
+    let kept = cells(size.bytes.saturating_sub(size.reclaimable_bytes.unwrap_or(0)));
+    let freed = cells(size.bytes) - kept;
+    vec![Span::styled("■".repeat(kept), theme.info), Span::styled("░".repeat(freed), theme.good)]
+        .into()
 }
 
 fn draw_detail(state: &State, canvas: &mut Canvas, area: Rect, path: &Path) {
@@ -81,12 +117,16 @@ fn draw_detail(state: &State, canvas: &mut Canvas, area: Rect, path: &Path) {
     let entry = view.entries.get(path);
     let branch = entry.map(|entry| {
         let branch = entry.branch.as_ref().map_or("detached".into(), ToString::to_string);
-        let base = entry.history.base.as_ref().map(|base| format!(" · {} against {base}", entry.drift()));
+        let base =
+            entry.history.base.as_ref().map(|base| format!(" · {} against {base}", entry.drift()));
         branch + &base.unwrap_or_default()
     });
     let commit = entry.and_then(|entry| entry.history.last_commit.as_ref());
-    let commit = commit.map(|commit| format!("{} · {} · {}", commit.id.short(), canvas.age(commit.at), commit.subject));
-    let pull = view.pulls.as_ref().zip(entry).and_then(|(pulls, entry)| pulls.of(entry.branch.as_ref()));
+    let commit = commit.map(|commit| {
+        format!("{} · {} · {}", commit.id.short(), canvas.age(commit.at), commit.subject)
+    });
+    let pull =
+        view.pulls.as_ref().zip(entry).and_then(|(pulls, entry)| pulls.of(entry.branch.as_ref()));
     let rows = [
         ("Folder", Some(state.site.home.abbreviate(path))),
         ("Branch", branch),

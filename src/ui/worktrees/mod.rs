@@ -24,7 +24,7 @@ use crate::protocol::tasks::Request;
 use crate::worktrees::files::name_of;
 use crate::worktrees::listing::Entry;
 use crate::worktrees::pull_requests::PullRequests;
-use crate::worktrees::usage::Sizes;
+use crate::worktrees::usage::{DiskUse, Sizes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -91,8 +91,12 @@ impl View for WorktreesView {
 
     fn offers(&self, state: &State, action: action::Action) -> bool {
         match action {
-            action::Action::Worktrees(Action::Ledger) => tasks::applies(state, tasks::Action::Ledger),
-            action::Action::Worktrees(Action::Agent | Action::Prune | Action::Retire) => chosen(state).is_some(),
+            action::Action::Worktrees(Action::Ledger) => {
+                tasks::applies(state, tasks::Action::Ledger)
+            }
+            action::Action::Worktrees(Action::Agent | Action::Prune | Action::Retire) => {
+                chosen(state).is_some()
+            }
             action::Action::Tasks(action) => tasks::applies(state, action),
             _ => true,
         }
@@ -101,8 +105,7 @@ impl View for WorktreesView {
     fn enrich(&self, state: &State, stations: &mut Vec<Station>) {
         for station in stations {
             let checkout = station.folder.as_deref().and_then(|folder| around(state, folder));
-            let size = checkout.and_then(|checkout| state.views.worktrees.sizes.get(checkout));
-            station.bytes = size.map(|size| size.bytes);
+            station.bytes = checkout.and_then(|it| size_of(state, it)).map(|size| size.bytes);
         }
     }
 }
@@ -120,6 +123,10 @@ pub fn around<'s>(state: &'s State, folder: &Path) -> Option<&'s Path> {
         let main = state.site.root.as_deref().filter(|root| *root == top);
         linked.get_key_value(top).map(|(path, _)| path.as_path()).or(main)
     })
+}
+
+pub fn size_of(state: &State, worktree: &Path) -> Option<DiskUse> {
+    state.views.worktrees.sizes.get(worktree).copied()
 }
 
 fn listed(state: &State) -> Vec<&PathBuf> {

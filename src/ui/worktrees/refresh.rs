@@ -38,11 +38,14 @@ pub struct Jobs {
 
 pub fn start(state: &mut State) {
     state.feed(|feed: Feed| async move {
-        let cached = feed.work(|site| site.repo().map(|repo| usage::cached(&repo, &site.home))).await;
+        let cached =
+            feed.work(|site| site.repo().map(|repo| usage::cached(&repo, &site.home))).await;
         feed.post(|state| {
             let (view, now) = (&mut state.views.worktrees, state.now);
             view.sizes = cached.unwrap_or_default();
-            let is_fresh = |path: &PathBuf| view.sizes.get(path).is_some_and(|size| now - size.measured_at < WHEN_OPENED);
+            let is_fresh = |path: &PathBuf| {
+                view.sizes.get(path).is_some_and(|size| now - size.measured_at < WHEN_OPENED)
+            };
             view.jobs.to_measure.retain(|path| !is_fresh(path));
             view.jobs.may_measure = true;
             measure_next(state);
@@ -57,11 +60,14 @@ pub fn saw(state: &mut State, linked: Vec<(PathBuf, Option<SystemTime>)>) {
     let before = std::mem::replace(&mut view.linked, linked.iter().cloned().collect());
     view.sizes.retain(|path, _| view.linked.contains_key(path));
     let now = state.now;
-    measure(state, |path, size| !before.contains_key(path) && size.is_none_or(|size| now - size.measured_at >= WHEN_OPENED));
+    measure(state, |path, size| {
+        !before.contains_key(path) && size.is_none_or(|size| now - size.measured_at >= WHEN_OPENED)
+    });
     for (path, stamp) in linked {
         let is_recent = stamp.is_some_and(|stamp| now - DateTime::<Utc>::from(stamp) < WHEN_SHOWN);
         // A worktree that has only just appeared is still being set up.
-        let is_active = before.get(&path).map_or(is_recent && !before.is_empty(), |earlier| *earlier != stamp);
+        let is_active =
+            before.get(&path).map_or(is_recent && !before.is_empty(), |earlier| *earlier != stamp);
         if is_active && state.views.worktrees.jobs.active.insert(path.clone()) {
             measure_later(state, path);
         }
@@ -107,12 +113,20 @@ fn measure_later(state: &mut State, path: PathBuf) {
 
 fn measure_next(state: &mut State) {
     let view = &mut state.views.worktrees;
-    let Some(path) = view.jobs.may_measure.then(|| view.jobs.to_measure.pop_first()).flatten() else { return };
+    let Some(path) = view.jobs.may_measure.then(|| view.jobs.to_measure.pop_first()).flatten()
+    else {
+        return;
+    };
     view.jobs.may_measure = false;
     let (mut sizes, walked) = (view.sizes.clone(), path.clone());
     let walk = move |site: &Site| {
         let repo = site.repo().ok()?;
-        let size = DiskUse::measure(&repo, &walked, listing::status(&repo, &walked).as_ref(), &site.config.tasks.build_folders);
+        let size = DiskUse::measure(
+            &repo,
+            &walked,
+            listing::status(&repo, &walked).as_ref(),
+            &site.config.tasks.build_folders,
+        );
         sizes.insert(walked, size);
         usage::cache(&repo, &site.home, &sizes);
         Some(size)
@@ -121,7 +135,8 @@ fn measure_next(state: &mut State) {
         let size = feed.work(walk).await;
         feed.post(move |state| {
             let view = &mut state.views.worktrees;
-            view.sizes.extend(size.filter(|_| view.linked.contains_key(&path)).map(|size| (path, size)));
+            view.sizes
+                .extend(size.filter(|_| view.linked.contains_key(&path)).map(|size| (path, size)));
             view.jobs.may_measure = true;
             measure_next(state);
         })
@@ -153,10 +168,21 @@ fn read(state: &mut State) {
     });
 }
 
-fn entries(site: &Site, before: &BTreeMap<PathBuf, Entry>) -> Result<BTreeMap<PathBuf, Entry>, WorktreeError> {
+fn entries(
+    site: &Site,
+    before: &BTreeMap<PathBuf, Entry>,
+) -> Result<BTreeMap<PathBuf, Entry>, WorktreeError> {
     let repo = site.repo()?;
     let target = Target::of_repo(&repo)?;
     let linked = repo.worktrees()?.into_par_iter().filter(|worktree| !worktree.is_main);
-    let read = linked.map(|worktree| Entry::read(&repo, &worktree, listing::status(&repo, &worktree.path).as_ref(), target.as_ref(), before.get(&worktree.path)));
+    let read = linked.map(|worktree| {
+        Entry::read(
+            &repo,
+            &worktree,
+            listing::status(&repo, &worktree.path).as_ref(),
+            target.as_ref(),
+            before.get(&worktree.path),
+        )
+    });
     Ok(read.map(|entry| (entry.path.clone(), entry)).collect())
 }

@@ -7,13 +7,13 @@ use crate::ui::snapshot::{self, press};
 use crate::ui::tasks::tests::with_tasks;
 use crate::ui::tests::sample;
 use crate::worktrees::listing::{Commit, History};
-use crate::worktrees::usage::DiskUse;
 use crate::worktrees::{Merged, Removal};
 
 fn entry(path: &Path, merged: Merged) -> Entry {
     let at = snapshot::now() - TimeDelta::hours(3);
     let mut history = History::default();
-    history.last_commit = Some(Commit { id: Sha::new("9c41d07e"), at, subject: "Write first".into() });
+    history.last_commit =
+        Some(Commit { id: Sha::new("9c41d07e"), at, subject: "Write first".into() });
     history.base = Some("origin/main".to_owned());
     (history.ahead, history.behind, history.merged) = (Some(3), Some(1), Some(merged));
     Entry {
@@ -32,12 +32,18 @@ fn the_largest_comes_first_and_figures_that_are_on_their_way_show_as_such() {
     let mut state = with_tasks();
     state.show(&WorktreesView);
     assert_screens!("no_worktrees", &state);
-    let figures = [Some((1_200_000_000, Merged::Unknown)), Some((4_100_000_000, Merged::Squashed)), None];
+    let figures =
+        [Some((1_200_000_000, Merged::Unknown)), Some((4_100_000_000, Merged::Squashed)), None];
     let view = &mut state.views.worktrees;
     for (task, figures) in state.views.tasks.ledgers.iter().zip(figures) {
         view.linked.insert(task.checkout.clone(), None);
         let Some((bytes, merged)) = figures else { continue };
-        let size = DiskUse { bytes, reclaimable_bytes: Some(bytes / 4 * 3), is_partial: false, measured_at: state.now };
+        let size = DiskUse {
+            bytes,
+            reclaimable_bytes: Some(bytes / 4 * 3),
+            is_partial: false,
+            measured_at: state.now,
+        };
         view.sizes.insert(task.checkout.clone(), size);
         view.entries.insert(task.checkout.clone(), entry(&task.checkout, merged));
     }
@@ -59,7 +65,8 @@ fn a_retire_card_names_what_is_saved() {
     card.question.item = Some(removal.name());
     card.question.title = format!("Retire {}", removal.name());
     let (on_yes, on_no) = ("remove it".to_owned(), "keep it".to_owned());
-    card.question.body = Body::Facts(Facts { rows: removal.facts(), warnings: Vec::new(), on_yes, on_no });
+    card.question.body =
+        Body::Facts(Facts { rows: removal.facts(), warnings: Vec::new(), on_yes, on_no });
     let state = &mut sample::with_cards(vec![card]);
     state.show(&WorktreesView);
     press(state, "a");

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{LEDGER, edit_json, install, repo_with_task};
 use crate::support::mock_model::{MockModel, Rule, Turn, claude};
-use crate::support::{Outcome, Sandbox, write};
+use crate::support::{Outcome, Sandbox, wait_until, write};
 
 #[test]
 #[ignore = "needs the real agent CLIs"]
@@ -77,6 +77,18 @@ fn the_rules_reach_the_model_and_helpers_run_on_their_own() {
     let senior = model.last_request("brief for reviewer-senior");
     assert!(senior.tools().contains(&"Grep"));
     assert!(!senior.tools().iter().any(|tool| ["Bash", "Edit", "Write"].contains(tool)));
+}
+
+#[test]
+#[ignore = "needs the real agent CLIs"]
+fn in_a_station_the_ledger_arrives_once() {
+    let model = MockModel::start([]);
+    let sandbox = installed(&model, &[]);
+    let (_, worktree) = repo_with_task(&sandbox);
+    sandbox.kitchen(&worktree, &["station", "open", "chef", "--", "claude", "-p", "carry on"]).ok();
+    wait_until("its request", || model.requests().iter().any(|it| it.mentions("carry on")));
+    let request = model.last_request("carry on").body.to_string();
+    assert_eq!(request.matches("Uploads survive a dropped connection").count(), 1);
 }
 
 #[test]

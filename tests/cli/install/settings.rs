@@ -6,7 +6,7 @@ use std::os::unix::fs::symlink;
 use serde_json::json;
 
 use super::{claude_file, edit_json, install, read_json, tree, uninstall};
-use crate::support::{Sandbox, write};
+use crate::support::{Sandbox, wait_for, write};
 
 const THEIRS: &str = r#"{"theme":"dark", "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "mine.sh"}]}], "Stop": []},
     "env": {"MAX_MCP_OUTPUT_TOKENS": "500"}, "cleanupPeriodDays": 30, "permissions": {"allow": ["Read"], "deny": ["Read(~/.netrc)"]}}"#;
@@ -141,4 +141,23 @@ fn settings_that_undercut_the_install_stay_and_are_warned_of() {
         .says("switches the guards off")
         .says("overrides each helper's own model");
     assert_eq!(read_json(&file)["disableAllHooks"], true);
+}
+
+#[test]
+fn a_station_adds_only_the_hooks_that_its_own_config_folder_lacks() {
+    let mut sandbox = Sandbox::new();
+    let repo = sandbox.repo("app", &[]);
+    sandbox
+        .program("claude", r#"echo "$2" > "$HOME/tmp"; mv "$HOME/tmp" "$HOME/$KITCHEN_STATION""#);
+    let added = |sandbox: &Sandbox, name: &str| {
+        sandbox.kitchen(&repo, &["station", "open", name, "--", "claude"]).ok();
+        let given = wait_for("its settings", || fs::read_to_string(sandbox.home.join(name)).ok());
+        ["hook session-start", "hook pre-compact"].map(|hook| given.matches(hook).count())
+    };
+    assert_eq!(added(&sandbox, "before"), [1, 1]);
+    install(&sandbox, &[]).ok();
+    assert_eq!(added(&sandbox, "after"), [0, 0]);
+    // The server keeps the first client's folder, where the hooks are installed.
+    sandbox.set_env("CLAUDE_CONFIG_DIR", sandbox.root.join("work"));
+    assert_eq!(added(&sandbox, "elsewhere"), [1, 1]);
 }

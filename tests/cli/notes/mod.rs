@@ -8,7 +8,7 @@ use base64::engine::general_purpose::URL_SAFE;
 use serde_json::{Value, json};
 
 use crate::install::install;
-use crate::support::{Outcome, Sandbox};
+use crate::support::{Outcome, Sandbox, Terminal};
 
 const CONFIG: &str = "[notes]\naddress = \"Me@Example.com\"\n\n[[repos]]\npath = \"~/shop\"\nclient = \"Acme Corp\"\n";
 
@@ -139,4 +139,18 @@ fn the_skill_is_off_until_configured_and_uses_the_users_names() {
     sandbox.configure("");
     install(&sandbox, &[]).ok();
     assert!(!path.exists());
+}
+
+#[test]
+fn the_dashboard_shows_each_note_as_it_is_checked() {
+    let sandbox = configured();
+    let terminal = Terminal::open(&sandbox, &sandbox.root, &[], (100, 30));
+    terminal.shows("Notes");
+    // Its tab is the last one.
+    terminal.press("\x1b[Z");
+    terminal.shows("No notes yet");
+    check(&sandbox, &message("1", "me@example.com", &["SENT"])).ok();
+    terminal.shows("The 9:14 is cancelled");
+    check(&sandbox, &message("2", "me@example.com", &["INBOX"])).exits(1);
+    assert!(!terminal.shows("it does not carry SENT").contains("The 9:14"));
 }

@@ -1,4 +1,4 @@
-//! The director's agents in the history.
+//! The agents that kitchen starts, in the history.
 
 use std::path::{Path, PathBuf};
 
@@ -90,6 +90,23 @@ fn the_logs_are_read_before_an_agent_can_delete_them() {
     sandbox.kitchen(&shop, &RUN).ok();
     assert!(!old.path.exists());
     assert_eq!(column(&sandbox, "--by run", "output_tokens"), json!({"1": 112, "none": 5000}));
+}
+
+#[test]
+fn a_station_s_agent_starts_after_a_scan_and_its_status_line_gives_the_limits() {
+    let sandbox = Sandbox::new();
+    let old = Chat::new(&sandbox, "old", &sandbox.root);
+    old.reply("09:00", 5000);
+    let limits = r#"{"seven_day": {"used_percentage": 41, "resets_at": 4000000000}}"#;
+    let script = format!(
+        "rm ~/.claude/projects/p/old.jsonl\n\
+         echo '{{\"rate_limits\": {limits}}}' | kitchen hook status-line\nexec cat"
+    );
+    sandbox.program("claude", &script);
+    sandbox.kitchen(&sandbox.root, &["station", "open", "chef", "--", "claude"]).ok();
+    wait_until("the log to be deleted", || !old.path.exists());
+    wait_until("the reading", || report(&sandbox, "drivers")["plan"][0]["used"] == 0.41);
+    assert_eq!(counted(&sandbox), (5000, 1));
 }
 
 #[test]

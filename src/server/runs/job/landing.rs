@@ -6,13 +6,16 @@ use tokio::runtime::Handle;
 
 use super::Shift;
 use crate::checkout::{Shell, WorkError};
+use crate::config::Config;
 use crate::consent::Approved;
 use crate::director::{Item, Outcome, Progress, Step};
 use crate::merge::pull_request::{self, Opened, Watcher};
 use crate::merge::{self, MergeError, Order, Route, Setback};
 use crate::model::Sha;
 use crate::model::report::PullRequest;
+use crate::server::tasks::close_stations_in;
 use crate::usage;
+use crate::worktrees::xcode::DerivedData;
 use crate::worktrees::{self, WorktreeError};
 
 impl Shift<'_> {
@@ -93,7 +96,7 @@ impl Shift<'_> {
         }
     }
 
-    /// Removes the merged item's worktree and branch, or says why they stay.
+    /// Removes the merged item's worktree, branch and stations, or says why they stay.
     fn retire(&self, order: &Approved<Order>) -> Result<Option<String>, WorktreeError> {
         let (repo, place) = (&self.tools.repo, &order.place);
         let removal = match worktrees::inspect_merged(repo, &place.worktree, &order.commit) {
@@ -107,6 +110,12 @@ impl Shift<'_> {
                 place.worktree.display()
             )));
         }
-        worktrees::remove(repo, &self.hub.home, &order.covering(removal)).map(|_| None)
+        let home = &self.hub.home;
+        // A config that broke during the run is no reason to keep the worktree.
+        let settings = Config::load(home).unwrap_or_default().tasks;
+        let removal = DerivedData::locate(&settings, home, repo.env()).add_to(removal)?;
+        let removed = worktrees::remove(repo, home, &order.covering(removal))?;
+        Handle::current().block_on(close_stations_in(self.hub, &removed.removal.path));
+        Ok(None)
     }
 }

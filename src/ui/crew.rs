@@ -1,0 +1,127 @@
+//! The crew's plan, which one key carries out.
+
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::action::Action;
+use super::layers::{Answer, Fate, Kind, Layer, Pager};
+use super::mark::Mark;
+use super::widgets::{Column, Keyed, Panel, Selection, Table, popup};
+use super::{Canvas, State};
+use crate::model::crew::{self, Finding, Outcome, Step};
+use crate::protocol::Request::Stations;
+use crate::protocol::{Fault, stations::Request};
+use crate::text;
+
+const WIDTH: u16 = 110;
+
+pub fn show_plan(state: &mut State) {
+    state.request(
+        Stations(Request::PlanCrew),
+        |state, reply: Result<Vec<Step>, Fault>| match reply {
+            Ok(steps) if steps.is_empty() => {
+                let advice = crate::crew::how_to_start(&state.site.home);
+                state.open(Pager::text("Crew", advice));
+            }
+            Ok(mut steps) => {
+                steps.sort_by_key(|step| (!step.is_pending(), step.finding == Finding::Ok));
+                state.open(Plan { steps, selection: Selection::default() });
+            }
+            Err(fault) => state.fail(fault),
+        },
+    );
+}
+
+struct Plan {
+    steps: Vec<Step>,
+    selection: Selection,
+}
+
+impl Plan {
+    fn pending(&self) -> usize {
+        self.steps.iter().filter(|step| step.is_pending()).count()
+    }
+}
+
+impl Keyed for Step {
+    fn key(&self) -> String {
+        format!("{} {}", self.station, self.folder.display())
+    }
+}
+
+impl Layer for Plan {
+    fn sections(&self) -> &'static [&'static str] {
+        &["confirm", "move"]
+    }
+
+    fn draw(&self, _state: &State, canvas: &mut Canvas, area: Rect) {
+        let theme = canvas.theme;
+        let footer = match self.pending() {
+            0 => "nothing to do".to_owned(),
+            count => format!("{} · a busy agent is never ended", text::plural(count, "step")),
+        };
+        let panel = Panel::new("Crew").footer(footer).active(true);
+        let inside = panel.draw(canvas, popup(area, WIDTH, self.steps.len() + 3));
+        let columns = [
+            Column::left("station"),
+            Column::left("found"),
+            Column::left("action"),
+            Column::fill("detail"),
+        ];
+        Table::new(columns).draw(canvas, inside, &self.selection, &self.steps, |step| {
+            let mark = match step.finding {
+                Finding::Ok => Mark::Good,
+                Finding::Problem => Mark::Bad,
+                Finding::WrongModel | Finding::IdleForLong => Mark::Warning,
+                Finding::Missing | Finding::Stopped | Finding::OpenTask => Mark::Dormant,
+            };
+            let is_left = step.action == crew::Action::Leave;
+            vec![
+                mark.before(step.station.as_str(), theme),
+                step.finding.label().into(),
+                Line::styled(step.action.label(), if is_left { theme.faint } else { theme.accent }),
+                Span::styled(&step.detail, theme.muted).into(),
+            ]
+        });
+    }
+
+    fn act(&mut self, state: &mut State, action: Action) -> Fate {
+        match action {
+            Action::Move(step) => {
+                self.selection.go(step, &self.steps);
+                return Fate::Stay;
+            }
+            Action::Confirm(Answer::Yes) if self.pending() > 0 => {
+                let apply = Stations(Request::ApplyCrew(std::mem::take(&mut self.steps)));
+                state.request(apply, |state, reply: Result<Vec<Step>, Fault>| {
+                    state.report(reply.map_err(|fault| fault.message).and_then(|it| summary(&it)));
+                });
+            }
+            _ => {}
+        }
+        Fate::Close
+    }
+
+    fn hint(&self, _state: &State, action: Action, usual: &str) -> Option<String> {
+        if action == Answer::Yes.into() {
+            (self.pending() > 0).then(|| "carry it out".to_owned())
+        } else {
+            Some(usual.to_owned())
+        }
+    }
+
+    fn kind(&self) -> Kind {
+        Kind::Question
+    }
+}
+
+fn summary(steps: &[Step]) -> Result<String, String> {
+    let done = steps.iter().filter(|step| step.outcome == Some(Outcome::Done)).count();
+    let took = format!("Took {}.", text::plural(done, "step"));
+    let failure = |step: &Step| match &step.outcome {
+        Some(Outcome::Failed(reason)) => Some(format!("\n{}: {reason}", step.station)),
+        _ => None,
+    };
+    let failures: String = steps.iter().filter_map(failure).collect();
+    if failures.is_empty() { Ok(took) } else { Err(took + &failures) }
+}

@@ -1,0 +1,80 @@
+//! Fetching a pane's history for the reader.
+
+use crossterm::event::{Event, KeyCode, MouseEvent};
+
+use super::Reader;
+use crate::model::{PaneId, PaneInfo, Row};
+use crate::protocol::panes::Message;
+use crate::ui::action::Move;
+use crate::ui::link::Link;
+use crate::ui::{State, update};
+
+const HELD_LIMIT: usize = 1024;
+
+/// History that the server has yet to send.
+pub struct Awaited {
+    pane: PaneId,
+    title: String,
+    opening: Opening,
+    /// Input that is meant for the reader, and must reach neither the program nor the dashboard.
+    held: Vec<Event>,
+}
+
+/// Where the reader starts. `in_view` counts the last rows that the pane was showing.
+pub(super) enum Opening {
+    AtTheEnd,
+    PageAbove {
+        in_view: usize,
+    },
+    /// With the drag, or the turn of the wheel, that asked for it.
+    Glance {
+        in_view: usize,
+        gesture: Vec<MouseEvent>,
+    },
+}
+
+/// Opens a pane's history without entering it, so its program keeps its size.
+pub fn read_history(state: &mut State, pane: &PaneInfo) {
+    ask(state, pane, Opening::AtTheEnd);
+}
+
+pub(super) fn ask(state: &mut State, pane: &PaneInfo, opening: Opening) {
+    if state.server.link == Link::Up {
+        let title = format!("{} · history", pane.name);
+        state.awaited = Some(Awaited { pane: pane.id, title, opening, held: Vec::new() });
+        state.tell_panes(Message::History(pane.id));
+    }
+}
+
+/// Keeps `event` while history is awaited, or else hands it back. Esc gives up the wait.
+pub fn hold(state: &mut State, event: Event) -> Option<Event> {
+    let Some(awaited) = &mut state.awaited else { return Some(event) };
+    if event.as_key_press_event().is_some_and(|key| key.code == KeyCode::Esc) {
+        state.awaited = None;
+    } else if awaited.held.len() < HELD_LIMIT {
+        awaited.held.push(event);
+    }
+    None
+}
+
+pub fn arrived(state: &mut State, pane: PaneId, rows: Vec<Row>) {
+    let Some(Awaited { title, opening, held, .. }) = state.awaited.take_if(|it| it.pane == pane)
+    else {
+        return;
+    };
+    let (reader, gesture) = match opening {
+        Opening::AtTheEnd => (Reader::new(state, title, rows, None), Vec::new()),
+        Opening::PageAbove { in_view } => {
+            let mut reader = Reader::new(state, title, rows, Some(in_view));
+            reader.go(state, Move::PageUp);
+            (reader, Vec::new())
+        }
+        Opening::Glance { in_view, gesture } => {
+            (Reader::new(state, title, rows, Some(in_view)).for_a_glance(), gesture)
+        }
+    };
+    state.open(reader);
+    for event in gesture.into_iter().map(Event::Mouse).chain(held) {
+        update::update(state, update::Message::Input { event, burst: true });
+    }
+}

@@ -1,0 +1,120 @@
+//! Opening, reopening and closing stations, from any view.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+use super::layers::{Confirm, Picker};
+use super::repos::name_of;
+use super::state::Site;
+use super::{State, crew, home, pane};
+use crate::git::layout;
+use crate::model::{PaneInfo, PaneKind, PaneState};
+use crate::protocol::stations::{Open, Request, StationProgram};
+use crate::protocol::{self, Fault};
+use crate::text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Agent,
+    Shell,
+    Crew,
+    ReopenAll,
+}
+
+pub fn act(state: &mut State, action: Action) {
+    match action {
+        Action::Agent => choose_checkout(state, "Open an agent in", StationProgram::DefaultAgent),
+        Action::Shell => choose_checkout(state, "Open a shell in", StationProgram::Shell),
+        Action::Crew => crew::show_plan(state),
+        Action::ReopenAll => reopen_all(state),
+    }
+}
+
+/// Asks for a station, and enters it once it is there. The reply must be a `PaneInfo`.
+pub fn open_and_enter(state: &mut State, request: protocol::Request) {
+    state.request(request, |state, reply: Result<PaneInfo, Fault>| match reply {
+        Ok(opened) => {
+            home::choose_pane(state, opened.id);
+            // Whatever the person has turned to since must keep the keyboard.
+            if state.layers.is_empty() {
+                pane::enter(state, opened);
+            }
+        }
+        Err(fault) => state.fail(fault),
+    });
+}
+
+fn choose_checkout(state: &mut State, title: &'static str, program: StationProgram) {
+    let is_home = state.view().section() == "home";
+    let chosen = home::chosen(state).and_then(|station| station.folder).filter(|_| is_home);
+    state.work(
+        |site| checkouts(site, chosen),
+        move |state, folders| {
+            let picker = folders.into_iter().fold(Picker::new(title), |picker, folder| {
+                let (name, path) = (name_of(&folder), state.site.home.abbreviate(&folder));
+                let station = match program {
+                    StationProgram::Shell => format!("{name}-shell"),
+                    _ => name.to_string(),
+                };
+                let open = Open::near(&station, folder.clone(), program.clone());
+                let request = protocol::Request::Stations(Request::Open(open.into()));
+                picker.choice(name, path, |state| open_and_enter(state, request))
+            });
+            state.open(picker);
+        },
+    );
+}
+
+/// The chosen station's folder, the dashboard's own, and then every checkout of its repository.
+fn checkouts(site: &Site, chosen: Option<PathBuf>) -> Vec<PathBuf> {
+    let others = site.repo().map(|repo| layout::checkouts(repo.common_dir(), repo.root()));
+    let mut folders = Vec::new();
+    for folder in chosen.into_iter().chain([site.folder.clone()]).chain(others.unwrap_or_default())
+    {
+        if folder.is_dir() && !folders.contains(&folder) {
+            folders.push(folder);
+        }
+    }
+    folders
+}
+
+pub fn can_reopen(pane: &PaneInfo) -> bool {
+    pane.kind == PaneKind::Station && !pane.state.is_live()
+}
+
+pub fn reopen(state: &mut State, pane: PaneInfo) {
+    open_and_enter(state, protocol::Request::Stations(Request::Reopen(pane.name)));
+}
+
+fn reopen_all(state: &mut State) {
+    let stopped = state.server.panes.iter().filter(|pane| pane.state == PaneState::Stopped);
+    let names: Vec<String> = stopped.map(|pane| pane.name.clone()).collect();
+    state.say(match names.len() {
+        0 => "No station is stopped.".to_owned(),
+        count => format!("Reopening {}.", text::plural(count, "station")),
+    });
+    for name in names {
+        let request = protocol::Request::Stations(Request::Reopen(name.clone()));
+        state.request(request, move |state, reply: Result<PaneInfo, Fault>| {
+            if let Err(fault) = reply {
+                state.fail(format!("{name}: {fault}"));
+            }
+        });
+    }
+}
+
+pub fn ask_to_close(state: &mut State, pane: PaneInfo) {
+    let detail = match pane.state {
+        PaneState::Exited | PaneState::Stopped => "What it printed is dropped.".to_owned(),
+        doing => format!("It is {doing}. Its program, and all that it started, are ended."),
+    };
+    let question = format!("Close {}?", pane.name);
+    let close = |state: &mut State| {
+        let closed = format!("Closed {}.", pane.name);
+        let request = protocol::Request::Stations(Request::Close(pane.name));
+        state.request(request, |state, reply| state.report(reply.map(|()| closed)));
+    };
+    state.open(Confirm::new(question, "close", close).detail(detail).detail("Its files stay."));
+}
