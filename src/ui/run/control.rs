@@ -94,7 +94,7 @@ fn steer(state: &mut State, run: RunId, control: Control) {
     state.request(request, |state, reply| state.report(reply));
 }
 
-fn turn_to(state: &mut State, run: Option<RunId>) {
+pub fn turn_to(state: &mut State, run: Option<RunId>) {
     let newest = super::newest(state).map(|report| report.run);
     state.views.run = super::Runs { shown: run.filter(|_| run != newest), ..Default::default() };
 }
