@@ -8,7 +8,7 @@ use crate::model::CardId;
 use crate::protocol::{Request, tasks};
 use crate::tasks::clear_point::NO_STATION;
 
-/// Ask to have this agent's context cleared, so that it carries on from the ledger
+/// Ask for this agent to be cleared, and to go on from its ledger
 ///
 /// Raises a card and returns. Nothing is cleared until the person approves it and the agent is idle.
 #[derive(Debug, clap::Args)]

@@ -17,7 +17,7 @@ static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/assets/demo");
 
 pub const GOAL: &str = "Finish the bill: tips, splitting, sales tax and a currency sign";
 pub const NOTICE: &str =
-    "Demo: the cooks and tasters are scripted, and costs are made up. The rest is real.";
+    "Demo: the cooks are scripted, as are tasters and costs. The rest is real.";
 /// All that it takes from the user's environment: enough to find programs and to draw.
 const INHERITED: [&str; 10] = [
     "PATH",

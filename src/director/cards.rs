@@ -20,13 +20,22 @@ pub enum Asked {
 }
 
 impl Run {
-    /// Every card that should be waiting. Any other should be withdrawn.
+    /// Every card that may be waiting.
     pub fn questions(&self) -> BTreeSet<Asked> {
+        self.questions_while(|_| false)
+    }
+
+    /// Every card that should be waiting. Any other should be withdrawn.
+    ///
+    /// A job that is running asks for no budget: its cost arrives a moment before its result, and
+    /// its card would come and go.
+    pub fn questions_while(&self, is_running: impl Fn(Ticket) -> bool) -> BTreeSet<Asked> {
         let plan = matches!(self.phase, Phase::Proposed(_)).then_some(Asked::Plan(self.ticket));
         let ready = self.items.iter().filter(|item| item.step == Step::Ready);
         let merges = ready.map(|item| Asked::Merge(item.spec.id.clone(), item.offer));
         let cost = self.cost();
-        let reached = self.jobs().into_iter().filter_map(|job| self.budget_reached(&job, cost));
+        let waiting = self.jobs().into_iter().filter(|job| !is_running(job.ticket));
+        let reached = waiting.filter_map(|job| self.budget_reached(&job, cost));
         let budgets =
             reached.map(|(budget, amount)| Asked::Budget(budget, (amount * 1e6).round() as u64));
         plan.into_iter().chain(merges).chain(budgets).collect()

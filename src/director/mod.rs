@@ -24,4 +24,4 @@ pub use cards::Asked;
 pub use event::{Event, Outcome, Progress, Refusal};
 pub use jobs::{Job, Task, admit};
 pub use report::usual_costs;
-pub use state::{Brief, Item, Run, Step, Ticket};
+pub use state::{Brief, FirstPlan, Item, Run, Step, Ticket};

@@ -40,9 +40,13 @@ pub struct Brief {
     pub settings: Director,
     /// What an item of each tier has cost in this repository.
     pub usual_costs: BTreeMap<Tier, f64>,
-    /// The person's `--yes`, which covers the first plan only.
-    pub yes: Option<Approved<()>>,
+    pub yes: Option<Approved<FirstPlan>>,
 }
+
+/// All that the person's `--yes` covers. It has braces because a unit is stored as null, which
+/// loads as no approval.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FirstPlan {}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Run {

@@ -175,7 +175,7 @@ fn hint_word(state: &State, binding: &Binding) -> Option<String> {
         }
         Action::Global(Global::Approvals) => !state.server.cards.is_empty(),
         Action::Global(Global::NextWaiting) => summons::waiting_agents(state).next().is_some(),
-        _ => state.view().offers(state, action),
+        _ => state.offers(action),
     };
     usual.filter(|_| applies).map(str::to_owned)
 }

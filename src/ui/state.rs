@@ -7,6 +7,7 @@ use std::sync::Arc;
 use chrono::{DateTime, Local, NaiveDateTime, Utc};
 use ratatui::layout::Rect;
 
+use super::action::Action;
 use super::canvas::Drawn;
 use super::effect::Effect;
 use super::keys::Keymap;
@@ -134,6 +135,11 @@ impl State {
 
     pub fn theme(&self) -> &Theme {
         &self.look.theme
+    }
+
+    /// Whether an action applies now. Each view speaks for its own, which may work in any view.
+    pub fn offers(&self, action: Action) -> bool {
+        VIEWS.iter().all(|view| view.offers(self, action))
     }
 
     /// The view in front.

@@ -9,7 +9,7 @@ use crate::agent::Interruption;
 use crate::config::director::Director;
 use crate::config::project::Project;
 use crate::consent::Person;
-use crate::director::{Brief, Event, Job, Outcome, Run, Task};
+use crate::director::{Brief, Event, FirstPlan, Job, Outcome, Run, Task};
 use crate::judge::{Deferred, Judgment, Proof};
 use crate::merge::{Base, Route, Setback};
 use crate::model::card::Answer;
@@ -77,7 +77,7 @@ impl Dice {
                 ..Director::default()
             },
             usual_costs: BTreeMap::new(),
-            yes: self.0.bool().then(|| Person::for_test().approve(())),
+            yes: self.0.bool().then(|| Person::for_test().approve(FirstPlan {})),
         };
         Run::new(RunId(1), brief, Vec::new(), now)
     }

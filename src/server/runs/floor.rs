@@ -148,7 +148,10 @@ impl Floor {
     }
 
     fn raise_cards(&mut self, hub: &Arc<Hub>) -> Result<(), StoreError> {
-        let asks = |run: &Arc<Run>| std::iter::repeat(run.id).zip(run.questions());
+        let asks = |run: &Arc<Run>| {
+            let is_running = |ticket| self.running.contains_key(&(run.id, ticket));
+            std::iter::repeat(run.id).zip(run.questions_while(is_running))
+        };
         let wanted: BTreeSet<(RunId, Asked)> = self.open_runs().flat_map(asks).collect();
         self.cards.retain(|key, _| wanted.contains(key));
         for key in wanted {

@@ -11,7 +11,7 @@ use crate::checkout::Place;
 use crate::config::Config;
 use crate::config::project::{self, Landing, Project};
 use crate::config::roles::Roles;
-use crate::director::{self, Brief, Event, Run, Step};
+use crate::director::{self, Brief, Event, FirstPlan, Run, Step};
 use crate::git::Repo;
 use crate::merge::{Base, Route};
 use crate::model::plan::Tier;
@@ -62,7 +62,7 @@ pub(super) fn start(
         usual_costs: director::usual_costs(&load_all(
             &hub.store.latest_runs(Some(repo.root()), COST_HISTORY)?,
         )?),
-        yes: person.map(|person| person.approve(())),
+        yes: person.map(|person| person.approve(FirstPlan {})),
         roles: config.roles,
         settings: config.director,
         goal,

@@ -11,12 +11,14 @@ use crate::ui::link::Link;
 use crate::ui::repos::name_of;
 use crate::ui::view::Strip;
 use crate::ui::widgets::{Column, Empty, Panel, Table};
-use crate::ui::{Canvas, State, VIEWS, cards, run, summons};
+use crate::ui::{Canvas, State, VIEWS, View, cards, run, summons};
 
 /// Below this width there is room for the lists or a tile, not both.
 const LEAST_SPLIT_WIDTH: u16 = 60;
 /// Below this height the strips would take too much.
 const LEAST_STRIP_HEIGHT: u16 = 16;
+/// The columns that a strip's border and padding take.
+const STRIP_FRAME: u16 = 4;
 
 pub fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
     let stations = station::all(state);
@@ -31,7 +33,7 @@ pub fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
     if let Some(report) = newest {
         run::draw_pipeline(canvas, pipeline.inner(Margin::new(1, 0)), report);
     }
-    let widths = strips.iter().map(|strip| Fill(columns(&strip.line).max(24)));
+    let widths = strips.iter().map(|strip| Fill(strip_width(strip)));
     for (area, strip) in Layout::horizontal(widths).split(bottom).iter().zip(strips) {
         let inside = Panel::new(strip.title).draw(canvas, *area);
         canvas.line(inside, strip.line);
@@ -53,13 +55,19 @@ fn strips(state: &State, area: Rect) -> Vec<Strip> {
     if area.height < LEAST_STRIP_HEIGHT {
         return Vec::new();
     }
-    let within = |width: u16| -> Vec<Strip> {
-        VIEWS.iter().filter_map(|view| view.strip(state, width.saturating_sub(4))).collect()
+    let views: Vec<_> = VIEWS.iter().filter(|view| view.strip(state, 0).is_some()).collect();
+    // Each has an equal share of what those before it left.
+    let mut left = area.width;
+    let share = |(view, sharers): (&&dyn View, u16)| {
+        let strip = view.strip(state, (left / sharers).saturating_sub(STRIP_FRAME))?;
+        left = left.saturating_sub(strip_width(&strip));
+        Some(strip)
     };
-    match within(area.width) {
-        several if several.len() > 1 => within(area.width / several.len() as u16),
-        few => few,
-    }
+    views.iter().copied().zip((1..=views.len() as u16).rev()).filter_map(share).collect()
+}
+
+fn strip_width(strip: &Strip) -> u16 {
+    columns(&strip.line).max(24) + STRIP_FRAME
 }
 
 fn draw_empty(state: &State, canvas: &mut Canvas, area: Rect) {

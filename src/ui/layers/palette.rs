@@ -10,7 +10,7 @@ pub fn open(state: &mut State) {
     for binding in state.keymap.in_view(view.section()) {
         let action = binding.action;
         let listed = !matches!(action, Action::Move(_) | Action::Global(Global::Palette));
-        if listed && view.offers(state, action) {
+        if listed && state.offers(action) {
             let key = binding.keys.first().map(ToString::to_string).unwrap_or_default();
             picker = picker.choice(&binding.help, key, move |state| action::perform(state, action));
         }

@@ -79,7 +79,7 @@ fn enter_shows_the_objection_as_plain_text() {
 #[test]
 fn marking_asks_first_and_never_applies_to_a_planted_fault() {
     let mut state = busy();
-    assert!(press(&mut state, "w").is_empty());
+    assert!(press(&mut state, "W").is_empty());
     let effects = press(&mut state, "y");
     let [Effect::Request(protocol::Request::Panel(Request::Mark { item, wrong: true, .. }), _)] =
         &effects[..]
@@ -87,7 +87,7 @@ fn marking_asks_first_and_never_applies_to_a_planted_fault() {
         panic!("no request to mark it");
     };
     assert_eq!(item.as_str(), "parse-dates");
-    assert!(press(&mut state, "j j w y").is_empty());
+    assert!(press(&mut state, "j j W y").is_empty());
 }
 
 #[test]

@@ -256,7 +256,10 @@ fn confirm(finish: Finish) -> Confirm {
     let start = |state: &mut State| {
         let request = Request::Runs(runs::Request::Start(finish.start()));
         state.request(request, |state, reply: Result<RunId, Fault>| match reply {
-            Ok(_) => run::turn_to(state, None),
+            Ok(_) => {
+                run::turn_to(state, None);
+                state.show(&run::RunView);
+            }
             Err(fault) => state.fail(fault),
         });
     };

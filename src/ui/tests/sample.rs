@@ -58,6 +58,7 @@ pub fn report() -> Report {
         "run": 7, "repo": ROOT, "goal": "Make uploads survive a flaky network", "status": "working",
         "base": "origin/main", "base_sha": "3f2a1c9e", "target": "main", "started": now(),
         "items": items, "opus_keep": ["Choose the retry budget"], "warnings": [],
+        "jev_shadow": {"scored": 0, "agreed": 0},
         "metrics": {
             "first_pass": {"haiku": rate}, "escalations": 1, "capped": 1, "first_review_pass": rate,
             "spend": spend(400_000, 1.84), "by_role": {},

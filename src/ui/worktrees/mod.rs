@@ -97,7 +97,6 @@ impl View for WorktreesView {
             action::Action::Worktrees(Action::Agent | Action::Prune | Action::Retire) => {
                 chosen(state).is_some()
             }
-            action::Action::Tasks(action) => tasks::applies(state, action),
             _ => true,
         }
     }

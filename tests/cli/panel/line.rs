@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::service::{Reply, Request, Service, verdict};
-use crate::support::{Outcome, Sandbox, wait_for, write};
+use crate::support::{Outcome, SET_UP, Sandbox, wait_for, write};
 
 pub const GOOD: &str = "LIMIT = 3\n";
 pub const BAD: &str = "LIMIT = 3\nWRONG\n";
@@ -38,8 +38,7 @@ pub struct Line {
 impl Line {
     pub fn new() -> Self {
         let sandbox = Sandbox::new();
-        let repo =
-            sandbox.repo("app", &[(".claude/director.json", r#"{"checks": {"CHECK": "true"}}"#)]);
+        let repo = sandbox.repo("app", &[SET_UP]);
         sandbox.program("worker", WORKER);
         sandbox.program("reviewer", REVIEWER);
         write(sandbox.home.join("reviews"), "");

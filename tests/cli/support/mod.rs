@@ -12,6 +12,9 @@ pub use terminal::Terminal;
 /// Only a failing test waits this long, so it can be generous to a busy machine.
 pub const PATIENCE: Duration = Duration::from_secs(90);
 
+/// The file without which the dashboard first offers `kitchen init`.
+pub const SET_UP: (&str, &str) = (".claude/director.json", r#"{"checks": {"CHECK": "true"}}"#);
+
 /// Polls until `look` finds something.
 #[track_caller]
 pub fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {

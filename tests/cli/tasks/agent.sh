@@ -3,7 +3,8 @@
 conversation=$$
 hook() {
     [ "$(cat "$HOME/deaf" 2>/dev/null)" = "$1" ] && return
-    printf '{"hook_event_name":"%s","session_id":"%s"%s}' "$1" "$conversation" "$2" | kitchen hook station
+    printf '{"hook_event_name":"%s","session_id":"%s","transcript_path":"%s"%s}' \
+        "$1" "$conversation" "$HOME/$conversation.jsonl" "$2" | kitchen hook station
 }
 begin() {
     printf '{"source":"%s"}' "$1" | kitchen hook session-start >"$HOME/briefing"
@@ -14,13 +15,14 @@ turn() {
     hook UserPromptSubmit ",\"prompt\":\"$1\""
     tokens=3000 jobs=
     case $1 in
-    cycle) tokens=84000 && kitchen task next 'Label the jars' && kitchen clear-point ;;
+    cycle) tokens=84000 ;;
     grow*) tokens=${1#grow } ;;
     delegate) jobs='{"id":"helper","type":"subagent"}' ;;
     think) return ;;
     esac
     echo "{\"type\":\"assistant\",\"message\":{\"usage\":{\"input_tokens\":$tokens}}}" >"$HOME/$conversation.jsonl"
-    hook Stop ",\"transcript_path\":\"$HOME/$conversation.jsonl\",\"background_tasks\":[$jobs]"
+    [ "$1" = cycle ] && kitchen task next 'Label the jars' && kitchen clear-point
+    hook Stop ",\"background_tasks\":[$jobs]"
 }
 
 begin startup

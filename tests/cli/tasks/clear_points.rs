@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::support::{Outcome, Sandbox, wait_until, write};
+use crate::support::{Outcome, SET_UP, Sandbox, wait_until, write};
 use crate::worktrees::read;
 
 /// A task called `pantry`, whose agent is idle.
@@ -19,7 +19,7 @@ impl Cook {
         let sandbox = Sandbox::new();
         sandbox.configure(&format!("[tasks]\n{settings}"));
         sandbox.program("claude", include_str!("agent.sh"));
-        let repo = sandbox.repo("app", &[]);
+        let repo = sandbox.repo("app", &[SET_UP]);
         sandbox.kitchen(&repo, &["task", "new", "pantry", "--goal", "Stock it", "--agent"]).ok();
         let cook = Self { task: sandbox.root.join("app-worktrees/pantry"), sandbox };
         wait_until("the agent to start", || cook.log("turns").len() == 1);
@@ -46,6 +46,11 @@ impl Cook {
         serde_json::from_value(self.kitchen(&["approvals", "--json"]).ok().json()).unwrap()
     }
 
+    /// The oldest card, in full.
+    fn card(&self) -> String {
+        self.answer("approvals").stdout
+    }
+
     fn answer(&self, verb: &str) -> Outcome {
         self.kitchen(&[verb, &self.cards()[0]["id"].to_string()])
     }
@@ -56,12 +61,10 @@ fn a_yes_starts_a_new_conversation_on_the_ledger_with_one_go() {
     for method in ["restart", "typing"] {
         let cook = Cook::new(&format!("clear_by = '{method}'"));
         cook.prompt("cycle");
-        wait_until("the card to show the size", || {
-            cook.cards()[0].to_string().contains("84k tokens")
-        });
+        assert!(cook.card().contains("84k tokens"));
         let card = cook.cards().remove(0);
         assert_eq!([&card["kind"], &card["item"]], ["clear", "pantry"]);
-        assert!(card.to_string().contains("Label the jars"), "{card}");
+        assert!(cook.card().contains("Label the jars"));
 
         cook.answer("approve").ok().says("dropping 84k tokens");
         let prompts = cook.log("prompts");
@@ -100,7 +103,7 @@ fn a_changed_ledger_voids_the_card() {
     cook.kitchen(&["clear-point"]).ok();
     cook.kitchen(&["task", "next", "Something else"]).ok();
     cook.answer("approve").exits(1).says("was not cleared");
-    assert!(cook.cards()[0].to_string().contains("Something else"));
+    assert!(cook.card().contains("Something else"));
     cook.kitchen(&["station", "close", "pantry"]).ok();
     wait_until("the card to be withdrawn", || cook.cards().is_empty());
     cook.kitchen(&["clear-point"]).exits(1).says("type /clear");
@@ -145,7 +148,7 @@ fn an_agent_can_ask_for_a_deletion_and_only_the_person_can_grant_it() {
     cook.answer("approve").ok().says("freed");
     assert!(!cook.task.join("target").exists());
 
-    assert!(cook.cards()[0].to_string().contains("The station pantry is closed"));
+    assert!(cook.card().contains("The station pantry is closed"));
     cook.answer("approve").ok().says("retired pantry");
     let stations = cook.sandbox.kitchen(&cook.sandbox.root, &["station", "list", "--json"]).ok();
     assert!(!cook.task.exists() && stations.json() == serde_json::json!([]));

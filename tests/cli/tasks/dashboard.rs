@@ -12,12 +12,8 @@ fn command(terminal: &Terminal, key: &str, then: &str) -> String {
     terminal.shows(then)
 }
 
-fn turn_to(terminal: &Terminal, hint: &str) {
-    while !terminal.screen().contains(hint) {
-        let before = terminal.screen();
-        terminal.press("\t");
-        terminal.until("the next view", |screen| screen.lines().last() != before.lines().last());
-    }
+fn turn_to(terminal: &Terminal, view: &str, then: &str) {
+    command(terminal, &format!(":Go to {view}\r"), then);
 }
 
 #[test]
@@ -36,13 +32,13 @@ fn a_task_is_started_followed_pruned_retired_and_restored_by_keys() {
     sandbox.kitchen(&task, &["task", "plan", "Write the test", "Pass it"]).ok();
     sandbox.kitchen(&task, &["task", "step", "1", "done"]).ok();
     terminal.shows("step 1/2");
-    turn_to(&terminal, "for all of it");
+    turn_to(&terminal, "Tasks", "for all of it");
     write(task.join(LEDGER), "## Goal\nEdited by hand\n");
     terminal.shows("Edited by hand");
     command(&terminal, "\r", "## Goal");
     command(&terminal, "q", "for all of it");
 
-    turn_to(&terminal, "reclaimable");
+    turn_to(&terminal, "Worktrees", "reclaimable");
     command(&terminal, "r", "3.0 MB reclaimable");
     command(&terminal, "p", "delete them for good");
     command(&terminal, "y", "0 B reclaimable");
@@ -74,7 +70,7 @@ fn keys_run_a_goal_in_a_task_make_a_task_of_what_was_kept_and_finish_one() {
     let Pantry { sandbox, repo, task } = &Pantry::new();
     let terminal = Terminal::open(sandbox, repo, &[], (140, 36));
     terminal.shows("Goal of pantry");
-    turn_to(&terminal, "for all of it");
+    turn_to(&terminal, "Tasks", "for all of it");
     command(&terminal, "r", "New goal in pantry");
     terminal.press("Add jam\r");
     wait_until("the plan", || sandbox.kitchen(repo, &["approvals"]).stdout.contains("plan"));
@@ -82,7 +78,8 @@ fn keys_run_a_goal_in_a_task_make_a_task_of_what_was_kept_and_finish_one() {
     wait_until("the result", || read(task.join(LEDGER)).contains("is declined"));
 
     command(&terminal, "m", "$ test ! -f broken.txt");
-    command(&terminal, "n", "for all of it");
+    terminal.press("n");
+    terminal.until("the question to go", |screen| !screen.contains("Confirm"));
     command(&terminal, "T", "choose-the-lids");
     command(&terminal, "\r\rno\r", "Goal  Choose the lids");
 

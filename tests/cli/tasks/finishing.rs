@@ -81,7 +81,9 @@ fn a_finished_task_lands_on_a_base_that_has_moved_and_is_retired() {
     assert!(reviewed.contains("oak shelf") && !reviewed.contains("made elsewhere"), "{reviewed}");
     let card = pantry.cards().remove(0);
     assert_eq!([&card["kind"], &card["item"]], ["merge", "pantry"]);
-    assert!(card.to_string().contains("will not bring back ~/dd/"), "{card}");
+    sandbox
+        .kitchen(repo, &["approvals", &card["id"].to_string()])
+        .says("will not bring back ~/dd/");
     assert_eq!(sandbox.git(repo, &["rev-parse", "main"]), before);
 
     pantry.approve_the_card().says("merged into main");

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use tiny_http::{Response, Server};
 
 use crate::install::tree;
-use crate::support::{Outcome, Sandbox, Terminal, wait_for, write};
+use crate::support::{Outcome, SET_UP, Sandbox, Terminal, wait_for, write};
 
 struct StandIn {
     sandbox: Sandbox,
@@ -177,10 +177,7 @@ fn a_bad_token_no_connection_and_bad_usage_exit_2() {
 fn the_dashboard_calls_the_person_through_it() {
     let tray = StandIn::start();
     let plan = json!({"items": [{"id": "menu", "tier": "haiku", "instructions": "Write it", "files": ["menu"], "check": "CHECK", "accept_cmd": "test -f menu"}]});
-    let files = [
-        (".claude/director.json", r#"{"checks": {"CHECK": "true"}}"#),
-        ("plan.json", &plan.to_string()),
-    ];
+    let files = [SET_UP, ("plan.json", &plan.to_string())];
     tray.sandbox.program("claude", "exit 1");
     let repo = tray.sandbox.repo("app", &files);
     let open = |args: &[&str]| Terminal::open(&tray.sandbox, &repo, args, (120, 30));

@@ -3,12 +3,12 @@
 use chrono::Utc;
 
 use super::logs::{Chat, entry};
-use crate::support::{Sandbox, Terminal};
+use crate::support::{SET_UP, Sandbox, Terminal};
 
 #[test]
 fn replies_reach_the_strip_and_the_view_as_they_are_logged() {
     let mut sandbox = Sandbox::new();
-    let shop = sandbox.repo("shop", &[]);
+    let shop = sandbox.repo("shop", &[SET_UP]);
     sandbox.configure(&entry(&shop, "Acme"));
     // A zone where it is about noon, so that the day does not end during the test.
     sandbox.set_env("TZ", format!("Etc/GMT{:+}", Utc::now().timestamp() / 3600 % 24 - 12));
