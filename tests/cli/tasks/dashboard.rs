@@ -86,7 +86,7 @@ fn keys_run_a_goal_in_a_task_make_a_task_of_what_was_kept_and_finish_one() {
     command(&terminal, "G", "Goal  Goal of pantry");
     command(&terminal, "m", "offer to land it on main");
     command(&terminal, "y", "ready");
-    command(&terminal, "a", "the task is retired");
+    assert!(command(&terminal, "a", "y merge").contains("the task is retired"));
     command(&terminal, "y", "merged into main");
     assert!(!task.exists());
 }
