@@ -79,7 +79,7 @@ fn enter_shows_the_objection_as_plain_text() {
 #[test]
 fn marking_asks_first_and_never_applies_to_a_planted_fault() {
     let mut state = busy();
-    press(&mut state, "esc");
+    press(&mut state, "k");
     assert!(press(&mut state, "W").is_empty());
     let effects = press(&mut state, "y");
     let [Effect::Request(protocol::Request::Panel(Request::Mark { item, wrong: true, .. }), _)] =
