@@ -107,8 +107,8 @@ class Side(ABC):
             "TMUX_TMPDIR": str(home),
         }
         (home / ".tmux.conf").write_text(TMUX_CONFIG)
-        self.folder.mkdir()
-        (self.folder / "README").write_text("A repository to sit in.\n")
+        (self.folder / ".claude").mkdir(parents=True)
+        (self.folder / ".claude/director.json").write_text('{"checks": {"CHECK_SUITE": "true"}}')
         self.git("init")
         self.git("add", ".")
         self.git("-c", "user.name=b", "-c", "user.email=b@example.com", "commit", "-m", "Start")
