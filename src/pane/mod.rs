@@ -14,7 +14,7 @@ mod rows;
 mod sieve;
 mod tail;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 pub use emulator::{Emulator, Settings};
 pub use log::Log;

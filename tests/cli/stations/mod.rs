@@ -3,6 +3,7 @@
 mod agents;
 mod crew;
 mod programs;
+mod terminal;
 
 use std::path::{Path, PathBuf};
 
