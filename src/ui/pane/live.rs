@@ -21,7 +21,9 @@ use crate::ui::widgets::dotted;
 use crate::ui::{Canvas, State, summons};
 
 pub fn enter(state: &mut State, pane: PaneInfo) {
-    let mut live = Live { pane, presence: Presence::Expected, pressed: None };
+    let is_listed = state.server.panes.iter().any(|listed| listed.id == pane.id);
+    let presence = if is_listed { Presence::Listed } else { Presence::Expected };
+    let mut live = Live { pane, presence, pressed: None };
     live.take_over(state);
     state.open(live);
 }

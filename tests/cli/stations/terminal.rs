@@ -5,7 +5,8 @@ use crate::support::{Terminal, wait_until, write};
 
 /// Asks for `modes`, and then shows each byte of input as `cat -v` does.
 fn listening(modes: &str) -> (Kitchen, Terminal) {
-    let kitchen = Kitchen::new();
+    let mut kitchen = Kitchen::new();
+    kitchen.sandbox.set_env("COLORTERM", "truecolor");
     kitchen.script("ears", &format!("stty raw -echo; printf '{modes}ready '; exec cat -v"));
     let terminal = open(&kitchen, &["attach", "ears"], (100, 30));
     terminal.shows("ready");
@@ -115,7 +116,7 @@ fn a_permission_request_calls_the_person_and_is_answered_by_key() {
     terminal.press("a");
     terminal.shows("allow this one call");
     terminal.press("y");
-    assert!(kitchen.answer("chef").contains(r#""behavior":"allow""#));
+    assert!(kitchen.answer("chef").contains(r#""behavior": "allow""#));
 }
 
 #[test]
