@@ -121,9 +121,7 @@ class Verdicts:
 
 def make(shape: str, rng: random.Random) -> str:
     def encoded(fields: dict[str, object]) -> str:
-        return (
-            base64.urlsafe_b64encode(json.dumps(fields).encode()).decode().rstrip("=")
-        )
+        return base64.urlsafe_b64encode(json.dumps(fields).encode()).decode().rstrip("=")
 
     def fill(field: re.Match[str]) -> str:
         name = field[1]
@@ -184,16 +182,11 @@ def diffs(repository: str, count: int) -> list[tuple[str, str]]:
     """The newest commits that are not merges, each with its diff."""
 
     def git(*args: str) -> str:
-        done = subprocess.run(
-            ["git", "-C", repository, *args], capture_output=True, check=True
-        )
+        done = subprocess.run(["git", "-C", repository, *args], capture_output=True, check=True)
         return done.stdout.decode(errors="replace").replace("\0", "")
 
     commits = git("rev-list", "--no-merges", f"--max-count={count}", "HEAD").split()
-    return [
-        (sha, git("diff-tree", "-r", "-p", "-M", "--no-commit-id", sha))
-        for sha in commits
-    ]
+    return [(sha, git("diff-tree", "-r", "-p", "-M", "--no-commit-id", sha)) for sha in commits]
 
 
 def main() -> None:
@@ -217,32 +210,20 @@ def main() -> None:
         ("shaped, with no name", SHAPED, UNNAMED),
         ("unshaped, under a name", UNSHAPED, NAMED),
     ]:
-        cases = [
-            (kind, place) for kind in kinds for place in places
-        ] * SAMPLES_PER_PLACE
+        cases = [(kind, place) for kind in kinds for place in places] * SAMPLES_PER_PLACE
         texts = [place.format(make(kinds[kind], rng)) + "\n" for kind, place in cases]
         print(f"Recall: {title} ({len(kinds)} kinds)")
         for scanner, found in scan(texts).items():
-            missed = {
-                kind
-                for index, (kind, _) in enumerate(cases)
-                if index not in found.stopped
-            }
-            print(
-                f"  {scanner:9}{len(found.stopped)}/{len(texts)}  missed: {sorted(missed)}"
-            )
+            missed = {kind for index, (kind, _) in enumerate(cases) if index not in found.stopped}
+            print(f"  {scanner:9}{len(found.stopped)}/{len(texts)}  missed: {sorted(missed)}")
 
     for repository in args.repositories:
         commits, texts = map(list, zip(*diffs(repository, args.commits), strict=True))
         megabytes = sum(map(len, texts)) / 1e6
-        print(
-            f"Alarms: {repository} at {commits[0][:7]}, {len(texts)} diffs, {megabytes:.1f} MB"
-        )
+        print(f"Alarms: {repository} at {commits[0][:7]}, {len(texts)} diffs, {megabytes:.1f} MB")
         for scanner, found in scan(texts).items():
             stopped = " ".join(commits[index][:7] for index in sorted(found.stopped))
-            print(
-                f"  {scanner:9}{len(found.stopped)} in {found.seconds:.1f} s of CPU  {stopped}"
-            )
+            print(f"  {scanner:9}{len(found.stopped)} in {found.seconds:.1f} s of CPU  {stopped}")
 
 
 if __name__ == "__main__":

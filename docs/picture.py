@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Makes the README's picture: plays `kitchen demo` in tmux and draws one of its screens as SVG.
 
-    python3 docs/picture.py target/release/kitchen docs/dashboard.svg
+python3 docs/picture.py target/release/kitchen docs/dashboard.svg
 """
 
 import argparse
@@ -109,8 +109,10 @@ def to_svg(rows: list[Row]) -> str:
     height = len(rows) * CELL_HEIGHT + 2 * MARGIN
     paper = rows[-1][0][1].paper
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"'
-        f' font-family="{FONT}" font-size="15">',
+        (
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"'
+            f' font-family="{FONT}" font-size="15">'
+        ),
         f'<rect width="{width}" height="{height}" rx="10" fill="{paper}"/>',
     ]
     for number, row in enumerate(rows):

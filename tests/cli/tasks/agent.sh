@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # A stand-in for interactive Claude Code. It fires the same hooks, and logs each prompt.
 # The file `deaf` in $HOME names a hook that it leaves out.
 conversation=$$
