@@ -14,7 +14,7 @@ use crate::checkout::{Ending, Environment, Exit, Ports, Scratch, Shell, WorkErro
 use crate::config::project::{self, Project};
 use crate::config::{self, Class, Config};
 use crate::disk::{self, At};
-use crate::git::Repo;
+use crate::git::{Repo, layout};
 use crate::merge::Base;
 use crate::model::plan::Tier;
 use crate::model::{RunId, Sha};
@@ -54,10 +54,13 @@ pub struct Args {
 
 /// Offers to set up the repository around the current folder, if it needs that.
 pub fn offer(context: &Context) -> Result<(), Failure> {
+    let is_set_up = |checkout: &Path| checkout.join(project::FILE).exists();
+    // The usual case is settled without git, since the dashboard's first frame waits for this.
+    if layout::checkout_around(&context.folder).is_some_and(is_set_up) {
+        return Ok(());
+    }
     let Ok(repo) = context.repo() else { return Ok(()) };
-    let is_set_up =
-        [repo.here(), repo.root()].iter().any(|checkout| checkout.join(project::FILE).exists());
-    if is_set_up
+    if is_set_up(repo.root())
         || !output::confirm(&format!(
             "{} is not set up for runs yet. Run `kitchen init` now?",
             repo.name()

@@ -18,7 +18,7 @@ use super::feed::Feed;
 use super::state::Site;
 use super::terminal::{self, Signals, Terminal};
 use super::update::{Message, update};
-use super::{State, chrome, editor, link, pane, settings};
+use super::{State, chrome, editor, link, pane, screens, settings};
 use crate::client::Client;
 use crate::config::Home;
 use crate::git::Repo;
@@ -217,6 +217,9 @@ impl Loop {
 
     fn update(&mut self, message: Message) {
         let layers = self.state.layers.len();
+        if screens::fills_a_blank(&self.state, &message) {
+            self.next_frame = Instant::now();
+        }
         self.state.now = Utc::now();
         update(&mut self.state, message);
         if self.state.layers.len() > layers {

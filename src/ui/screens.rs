@@ -6,6 +6,7 @@ use super::effect::Effect;
 use super::link::Link;
 use super::{State, pane, summons, update};
 use crate::model::PaneId;
+use crate::protocol;
 use crate::protocol::panes::{Event, Message};
 
 impl State {
@@ -33,6 +34,16 @@ pub fn watch_what_is_drawn(state: &mut State) {
     if drawn.len() != screens.len() || drawn.iter().any(|id| !screens.contains_key(id)) {
         *screens = drawn.iter().map(|id| (*id, screens.remove(id).unwrap_or_default())).collect();
         state.tell_panes(Message::Watch(drawn.into_iter().collect()));
+    }
+}
+
+/// Whether `message` brings the first of something that is drawn, and so should not wait its turn.
+pub fn fills_a_blank(state: &State, message: &update::Message) -> bool {
+    let update::Message::Server(protocol::Event::Pane(event)) = message else { return false };
+    match event {
+        Event::List(_) => state.server.panes.is_empty(),
+        Event::Frames(_) => state.server.screens.values().any(|screen| screen.rows.is_empty()),
+        _ => false,
     }
 }
 

@@ -102,6 +102,8 @@ struct Frames {
 
 impl Frames {
     fn watch(&mut self, panes: &Panes, ids: Vec<PaneId>) {
+        // A pane that has just come into view is blank until its first frame.
+        self.due = None;
         let mut old = std::mem::take(&mut self.watched);
         let entry = |id| Some((id, old.remove(&id).or_else(|| panes.get(id).map(Watched::new))?));
         self.watched = ids.into_iter().filter_map(entry).collect();
