@@ -28,9 +28,8 @@ step() {
     printf '%s\n' "$2" >>lib/receipt.sh
     act Edit tests/receipt.sh
     printf '%s\n' "$3" >>tests/receipt.sh
-    act Bash 'git commit'
-    git add --all
-    git commit --quiet -m "Step $1"
+    act Bash 'sh test.sh'
+    sh test.sh >/dev/null
     act Bash "kitchen task step $1 done"
     kitchen task step "$1" 'done' >/dev/null
     kitchen task next "$4" >/dev/null
@@ -60,6 +59,10 @@ cycle() {
             ;;
         *'the guest'*)
             step 3 'receipt_end() { echo Merci; }' 'expect Merci receipt_end' 'Finish the task'
+            # Only now: a branch that moves while the run's workers are busy is a warning on their cards.
+            act Bash 'git commit'
+            git add --all
+            git commit --quiet -m 'Print receipts'
             echo 'All steps are done. Press m to finish the task.'
             stop 41000
             ;;
