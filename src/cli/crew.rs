@@ -2,7 +2,7 @@
 
 use super::session::Session;
 use super::{Context, Failure, output};
-use crate::config::Home;
+use crate::config::{Home, document};
 use crate::model::crew::{Outcome, Step};
 use crate::protocol::Request::Stations;
 use crate::protocol::stations::Request;
@@ -10,8 +10,12 @@ use crate::text;
 
 /// Compare the configured crew with what runs
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  kitchen crew\n  kitchen crew --apply")]
+#[command(
+    after_help = "Example:\n  kitchen crew\n  kitchen crew --apply\n  kitchen crew --apply app-chef"
+)]
 pub struct Args {
+    /// Only these stations
+    names: Vec<String>,
     /// Carry the plan out. A busy agent is never ended
     #[arg(long)]
     apply: bool,
@@ -20,6 +24,14 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     let session = Session::open(context)?;
     let mut steps: Vec<Step> = session.call(Stations(Request::PlanCrew))?;
+    let known = || steps.iter().map(|step| step.station.as_str());
+    if let Some(name) = args.names.iter().find(|name| known().all(|known| known != *name)) {
+        let advice = document::advise(name, known());
+        return Err(Failure::usage(format!("the plan has no station named {name:?}; {advice}")));
+    }
+    if !args.names.is_empty() {
+        steps.retain(|step| args.names.iter().any(|name| name == step.station.as_str()));
+    }
     if args.apply {
         steps = session.call(Stations(Request::ApplyCrew(steps)))?;
     }

@@ -156,7 +156,7 @@ fn describe(wanted: &Wanted) -> String {
         settings.model.as_deref(),
         settings.effort.map(Effort::name),
     ];
-    words.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    words.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
 fn agent_name(agent: AgentKind) -> &'static str {

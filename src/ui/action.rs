@@ -40,6 +40,7 @@ actions! {
     Card(cards::Action) => left_to_its_layer,
     Pane(super::pane::Action) => left_to_its_layer,
     History(super::pane::Reading) => left_to_its_layer,
+    Crew(super::crew::Choice) => left_to_its_layer,
     Station(super::stations::Action) => super::stations::act,
     Home(home::Action) => home::act,
     Run(run::Action) => run::act,

@@ -1,19 +1,28 @@
 //! The crew's plan, which one key carries out.
 
+use std::collections::HashSet;
+
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
+use serde::Deserialize;
 
-use super::action::Action;
+use super::action::{Action, Move};
 use super::layers::{Answer, Fate, Kind, Layer, Pager};
 use super::mark::Mark;
 use super::widgets::{Column, Keyed, Panel, Selection, Table, popup};
 use super::{Canvas, State};
-use crate::model::crew::{self, Finding, Outcome, Step};
+use crate::model::crew::{Finding, Outcome, Step};
 use crate::protocol::Request::Stations;
 use crate::protocol::{Fault, stations::Request};
 use crate::text;
 
 const WIDTH: u16 = 110;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Choice {
+    Skip,
+}
 
 pub fn show_plan(state: &mut State) {
     state.request(
@@ -25,21 +34,28 @@ pub fn show_plan(state: &mut State) {
             }
             Ok(mut steps) => {
                 steps.sort_by_key(|step| (!step.is_pending(), step.finding == Finding::Ok));
-                state.open(Plan { steps, selection: Selection::default() });
+                state.open(Plan { steps, ..Plan::default() });
             }
             Err(fault) => state.fail(fault),
         },
     );
 }
 
+#[derive(Default)]
 struct Plan {
     steps: Vec<Step>,
+    /// The keys of the steps that the person left out.
+    skipped: HashSet<String>,
     selection: Selection,
 }
 
 impl Plan {
+    fn takes(&self, step: &Step) -> bool {
+        step.is_pending() && !self.skipped.contains(&step.key())
+    }
+
     fn pending(&self) -> usize {
-        self.steps.iter().filter(|step| step.is_pending()).count()
+        self.steps.iter().filter(|step| self.takes(step)).count()
     }
 }
 
@@ -51,7 +67,7 @@ impl Keyed for Step {
 
 impl Layer for Plan {
     fn sections(&self) -> &'static [&'static str] {
-        &["confirm", "move"]
+        &["confirm", "crew", "move"]
     }
 
     fn draw(&self, _state: &State, canvas: &mut Canvas, area: Rect) {
@@ -75,11 +91,15 @@ impl Layer for Plan {
                 Finding::WrongModel | Finding::IdleForLong => Mark::Warning,
                 Finding::Missing | Finding::Stopped | Finding::OpenTask => Mark::Dormant,
             };
-            let is_left = step.action == crew::Action::Leave;
+            let action = match self.takes(step) {
+                true => Line::styled(step.action.label(), theme.accent),
+                false if step.is_pending() => Line::styled("skip", theme.faint),
+                false => Line::styled(step.action.label(), theme.faint),
+            };
             vec![
                 mark.before(step.station.as_str(), theme),
                 step.finding.label().into(),
-                Line::styled(step.action.label(), if is_left { theme.faint } else { theme.accent }),
+                action,
                 Span::styled(&step.detail, theme.muted).into(),
             ]
         });
@@ -91,8 +111,17 @@ impl Layer for Plan {
                 self.selection.go(step, &self.steps);
                 return Fate::Stay;
             }
+            Action::Crew(Choice::Skip) => {
+                let chosen = self.selection.of(&self.steps).map(Step::key).unwrap_or_default();
+                if !self.skipped.remove(&chosen) {
+                    self.skipped.insert(chosen);
+                }
+                self.selection.go(Move::Down, &self.steps);
+                return Fate::Stay;
+            }
             Action::Confirm(Answer::Yes) if self.pending() > 0 => {
-                let apply = Stations(Request::ApplyCrew(std::mem::take(&mut self.steps)));
+                let steps = self.steps.iter().filter(|step| self.takes(step)).cloned();
+                let apply = Stations(Request::ApplyCrew(steps.collect()));
                 state.request(apply, |state, reply: Result<Vec<Step>, Fault>| {
                     state.report(reply.map_err(|fault| fault.message).and_then(|it| summary(&it)));
                 });

@@ -173,7 +173,7 @@ fn draw_list(state: &State, canvas: &mut Canvas, area: Rect, stations: &[Station
         |station| {
             let mut name = Line::from(station.mark.span(theme));
             name.extend(
-                station.elsewhere(state).map(|repo| Span::styled(format!("{repo}/"), theme.muted)),
+                station.qualifier(state).map(|repo| Span::styled(format!("{repo}/"), theme.muted)),
             );
             name.push_span(station.name.as_str());
             let status =

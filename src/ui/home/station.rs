@@ -106,8 +106,13 @@ impl Station {
         self.bytes.map(|bytes| ByteSize(bytes).display().si().to_string())
     }
 
+    /// The name of its repository, where neither the dashboard nor its own name says it.
+    pub fn qualifier(&self, state: &State) -> Option<String> {
+        self.elsewhere(state).filter(|repo| !self.name.starts_with(&format!("{repo}-")))
+    }
+
     /// The name of its repository, unless that is the one in front.
-    pub fn elsewhere(&self, state: &State) -> Option<String> {
+    fn elsewhere(&self, state: &State) -> Option<String> {
         let repo = self.repo.as_deref().filter(|repo| !state.site.is_in(repo))?;
         Some(name_of(repo).into_owned())
     }
@@ -123,7 +128,8 @@ impl Keyed for Station {
     }
 }
 
-/// Those that pass the filter: waiting agents first, then the repository in front, live before ended.
+/// Those that pass the filter: waiting agents first, then the repository in front. In each
+/// repository a run's open items lead, or a large crew would hide them, and what is over comes last.
 pub fn all(state: &State) -> Vec<Station> {
     let server = &state.server;
     let stands_alone = |pane: &&PaneInfo| match &pane.kind {
@@ -150,7 +156,7 @@ pub fn all(state: &State) -> Vec<Station> {
     });
     stations.sort_by_cached_key(|station| {
         let is_over = matches!(station.mark, Mark::Good | Mark::Dormant);
-        (!station.is_waiting(), station.elsewhere(state), is_over)
+        (!station.is_waiting(), station.elsewhere(state), is_over, station.item.is_none())
     });
     stations
 }

@@ -95,7 +95,7 @@ fn draw_tile(state: &State, canvas: &mut Canvas, area: Rect, station: &Station, 
     let theme = canvas.theme;
     let home = &state.views.home;
     let name = station.mark.before(&station.name, theme);
-    let facts = station.elsewhere(state).into_iter().chain(station.facts.iter().cloned());
+    let facts = station.qualifier(state).into_iter().chain(station.facts.iter().cloned());
     let facts = facts.map(|fact| Line::styled(fact, theme.muted.not_bold()));
     let title = dotted(std::iter::once(name).chain(facts), theme);
     let flags = [(home.pinned.contains(&station.key()), "pinned"), (home.zoomed, "zoomed")];

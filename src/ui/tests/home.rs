@@ -69,6 +69,16 @@ fn waiting_agents_come_first_and_one_key_goes_round_them() {
 }
 
 #[test]
+fn a_runs_open_items_lead_the_stations_and_a_repository_is_named_once() {
+    let mut state = sample::busy();
+    let far = |id, name| PaneInfo { repo: Some("/blog".into()), ..pane(id, name, PaneState::Idle) };
+    list_panes(&mut state, [line(&[]), vec![far(6, "blog-chef"), far(7, "porter")]].concat());
+    assert_eq!(chosen_after(&mut state, "1"), "parse-dates");
+    let screen = screen(&state, 200, 50);
+    assert!(screen.contains(" blog-chef") && screen.contains(" blog/porter"), "{screen}");
+}
+
+#[test]
 fn the_choice_stays_with_its_station_when_another_starts_to_wait() {
     let state = &mut open(&[]);
     press(state, "2");

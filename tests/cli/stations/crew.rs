@@ -24,7 +24,7 @@ fn with_crew(settings: &str) -> Kitchen {
 #[test]
 fn a_plan_starts_nothing_until_it_is_applied() {
     let kitchen = with_crew("");
-    kitchen.run(&["crew"]).ok().says("claude opus high").says("takes 1 step");
+    kitchen.run(&["crew"]).ok().says("claude, opus, high").says("takes 1 step");
     assert!(kitchen.listed("chef").is_null());
     assert_eq!(plan(&kitchen, &["--apply"]), ["chef missing start"]);
     let expected = ["--effort", "high", "--model", "opus", "--", "-read the ledger"];

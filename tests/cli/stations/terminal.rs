@@ -122,14 +122,23 @@ fn a_permission_request_calls_the_person_and_is_answered_by_key() {
 #[test]
 fn one_key_opens_the_crew_and_one_reopens_a_station_after_a_restart() {
     let kitchen = Kitchen::new();
-    kitchen.sandbox.configure(&format!("[[crew]]\nrole = \"chef\"\nrepo = {:?}", kitchen.repo));
+    let member = |role| format!("[[crew]]\nrole = {role:?}\nrepo = {:?}\n", kitchen.repo);
+    kitchen.sandbox.configure(&["chef", "porter", "baker"].map(member).concat());
     let terminal = open(&kitchen, &[], (100, 30));
     terminal.shows("Nothing is cooking");
     terminal.press("C");
     terminal.shows("missing");
+    for left in ["2 steps", "1 step "] {
+        terminal.press("x");
+        terminal.shows(left);
+    }
     terminal.press("y");
-    terminal.shows("agent ready");
+    terminal.shows("Took 1 step");
     drop(terminal);
+    kitchen.run(&["crew", "--apply", "app-cheff"]).exits(2).says("`app-chef`");
+    kitchen.run(&["crew", "--apply", "app-chef"]).ok();
+    let is_open = ["app-chef", "app-porter", "app-baker"].map(|it| kitchen.listed(it).is_object());
+    assert_eq!(is_open, [true, false, true]);
     kitchen.run(&["server", "stop"]).ok();
     let terminal = open(&kitchen, &[], (100, 30));
     terminal.shows("stopped with the last server");
