@@ -251,10 +251,10 @@ def family_cpu(*roots: int) -> float:
     return sum(own_cpu(pid) + reaped[pid] for pid in family)
 
 
-def megabytes(*pids: int) -> float:
-    """Resident memory. Pages that two of them share count twice."""
-    pages = sum(int(Path(f"/proc/{pid}/statm").read_text().split()[1]) for pid in pids)
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+def megabytes(*pids: int, kind: str = "Rss") -> float:
+    """In Rss a page that two of them share counts twice; in Pss it is divided between them."""
+    reports = [Path(f"/proc/{pid}/smaps_rollup").read_text().split() for pid in pids]
+    return sum(int(words[words.index(f"{kind}:") + 1]) for words in reports) * 1024 / 1e6
 
 
 def row(what: str, ours: float, theirs: float, digits: int = 2) -> None:
@@ -360,8 +360,8 @@ def first_frame(bench: Bench) -> None:
 
 
 def memory(bench: Bench) -> None:
-    def with_panes(count: int, script: str) -> Callable[[Side], float]:
-        def measure(side: Side) -> float:
+    def compare(what: str, count: int, script: str) -> None:
+        def measure(side: Side) -> dict[str, float]:
             names = [f"pane-{index}" for index in range(count)]
             for name in names:
                 side.open(name, script)
@@ -370,16 +370,17 @@ def memory(bench: Bench) -> None:
                 while not all(READY in side.capture(name) for name in names):
                     client.drain(0.2)
                 client.drain(2)
-                return megabytes(side.server(), client.process.pid)
+                pids = side.server(), client.process.pid
+                return {kind: megabytes(*pids, kind=kind) for kind in ("Pss", "Rss")}
 
-        return measure
+        [ours], [theirs] = bench.in_turn(measure, 1)
+        for kind in ours:
+            row(f"{what}: {kind}, MB", ours[kind], theirs[kind], 1)
 
-    [ours], [theirs] = bench.in_turn(with_panes(4, QUIET), 1)
-    row("4 fresh panes: MB", ours, theirs, 1)
+    compare("4 fresh panes", 4, QUIET)
     for name in ("plain", "sgr", "unicode"):
         script = f"stty -opost; head -n {2 * HISTORY} {bench.stream(name)}; {QUIET}"
-        [ours], [theirs] = bench.in_turn(with_panes(20, script), 1)
-        row(f"20 panes full of {name}: MB", ours, theirs, 1)
+        compare(f"20 panes full of {name}", 20, script)
 
 
 def soak(bench: Bench) -> None:
