@@ -82,11 +82,12 @@ fn clients(report: &Report) -> String {
         let efforts = || efforts.iter().filter_map(|row| row.effort);
         let sum = |part: fn(Effort) -> u64| efforts().map(part).sum::<u64>();
         let commits = efforts().filter_map(|effort| effort.commits).reduce(|a, b| a + b);
+        let more = if efforts().any(|effort| effort.commits.is_none()) { "+" } else { "" };
         vec![
             key.to_owned(),
             hours(sum(|effort| effort.person_seconds)),
             hours(sum(|effort| effort.agent_seconds)),
-            commits.map_or("?".to_owned(), |count| count.to_string()),
+            commits.map_or("?".to_owned(), |count| format!("{count}{more}")),
             text::tokens(totals.tokens.total()),
             text::tokens(sum(|effort| effort.panel_tokens)),
             totals.cost(),

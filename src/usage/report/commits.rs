@@ -1,17 +1,18 @@
 //! The person's commits, read from each repository as it is now.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use chrono::NaiveDate;
 
 use super::{Effort, Period, Reporter, Scope, Slice};
 use crate::git::{Git, fields};
+use crate::model::Sha;
 
 #[derive(Debug)]
 pub struct Commit {
     pub day: NaiveDate,
-    pub id: String,
+    pub id: Sha,
     pub subject: String,
 }
 
@@ -22,11 +23,17 @@ impl Reporter<'_> {
         slices: &[Slice],
         efforts: &mut BTreeMap<String, Effort>,
     ) {
-        for repo in self.repos(scope, slices) {
-            if let Some(commits) = self.commits(&repo, scope.period) {
-                let effort = efforts.entry(self.filing.client_of(&repo).to_owned()).or_default();
-                *effort.commits.get_or_insert(0) += commits.len() as u64;
-            }
+        let mut repos = BTreeMap::<&str, Vec<String>>::new();
+        for repo in self.repos(scope, slices).into_iter().filter(|repo| is_repository(repo)) {
+            repos.entry(self.filing.client_of(&repo)).or_default().push(repo);
+        }
+        for (client, repos) in repos {
+            let lists: Option<Vec<_>> =
+                repos.iter().map(|repo| self.commits(repo, scope.period)).collect();
+            // Two clones of one repository hold the same commits.
+            let ids = lists.map(|lists| lists.into_iter().flatten().map(|commit| commit.id));
+            let count = ids.map(|ids| ids.collect::<HashSet<_>>().len() as u64);
+            efforts.entry(client.to_owned()).or_default().commits = count;
         }
     }
 
@@ -41,13 +48,11 @@ impl Reporter<'_> {
     /// The commits on any branch that the repository's `user.email` authored in `period`, oldest
     /// first and without merges. `None` if git cannot say.
     pub(super) fn commits(&self, repo: &str, period: Period) -> Option<Vec<Commit>> {
-        // A mere folder would answer for whichever repository is above it.
-        let repo = Some(Path::new(repo))
-            .filter(|repo| repo.join(".git").exists() || repo.join("HEAD").is_file())?;
+        let repo = is_repository(repo).then_some(Path::new(repo))?;
         let email = Git::new(repo, self.env).args(["config", "user.email"]).answer().ok()??;
         let log = Git::new(repo, self.env)
             .args(["log", "--branches", "--remotes", "--no-merges", "--no-show-signature", "-z"])
-            .args(["--format=%at %h %s", "--fixed-strings", "--regexp-ignore-case"])
+            .args(["--format=%at %H %s", "--fixed-strings", "--regexp-ignore-case"])
             .arg(format!("--author=<{email}>"))
             // A commit is never older than its authorship, so this only spares git a longer walk.
             .args(
@@ -57,16 +62,23 @@ impl Reporter<'_> {
             .ok()?;
         // A rebased or picked copy keeps its author's time and its subject, and counts once.
         let mut commits = BTreeMap::new();
-        for line in fields(&log).map(String::from_utf8_lossy) {
+        // Sorted, so that every clone keeps the same copy.
+        for line in fields(&log).map(String::from_utf8_lossy).collect::<BTreeSet<_>>() {
             let (seconds, rest) = line.split_once(' ')?;
             let (id, subject) = rest.split_once(' ')?;
             let at = seconds.parse::<i64>().ok()?.saturating_mul(1000);
             let commit =
-                Commit { day: self.zone.day(at), id: id.to_owned(), subject: subject.to_owned() };
+                Commit { day: self.zone.day(at), id: Sha::new(id), subject: subject.to_owned() };
             if period.has(commit.day) {
                 commits.entry((at, subject.to_owned())).or_insert(commit);
             }
         }
         Some(commits.into_values().collect())
     }
+}
+
+/// git would answer for a mere folder with whichever repository is above it.
+fn is_repository(folder: &str) -> bool {
+    let folder = Path::new(folder);
+    folder.join(".git").exists() || folder.join("HEAD").is_file()
 }

@@ -103,6 +103,8 @@ pub struct PlanChange {
 pub struct Burn {
     /// `None` if all of it is unpriced.
     pub usd_per_hour: Option<f64>,
+    /// Some of it is unpriced, so `usd_per_hour` is a lower bound.
+    pub is_partial: bool,
     pub tokens_per_hour: u64,
     pub block: Option<Block>,
 }
@@ -238,6 +240,7 @@ impl Reporter<'_> {
         });
         Ok(Burn {
             usd_per_hour,
+            is_partial: recent.unpriced_tokens > 0,
             tokens_per_hour: (recent.tokens.total() as f64 / elapsed) as u64,
             block,
         })

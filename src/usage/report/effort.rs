@@ -17,7 +17,7 @@ pub struct Effort {
     pub person_seconds: u64,
     pub agent_seconds: u64,
     pub prompts: u64,
-    /// `None` when no repository of the client's could be asked.
+    /// `None` when the client has no repository here, or git cannot answer for one of them.
     pub commits: Option<u64>,
     pub panel_tokens: u64,
 }

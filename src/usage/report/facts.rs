@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::filing::{name_of, task_name};
+use super::totals::dollars;
 use super::{Burn, Drivers, PlanChange, Totals};
 use crate::text;
 use crate::usage::PlanReading;
@@ -38,8 +39,10 @@ impl Drivers {
             text::tokens(self.totals.tokens.total())
         );
         let block = self.burn.block.as_ref().map(|block| {
-            let pace =
-                block.projected_usd.map(|usd| format!(", heading for {}", text::dollars(usd)));
+            let is_partial = self.burn.is_partial || block.totals.unpriced_tokens > 0;
+            let pace = block
+                .projected_usd
+                .map(|usd| format!(", heading for {}", dollars(usd, is_partial)));
             format!(
                 "{}{} by {}",
                 block.totals.cost(),
@@ -134,7 +137,7 @@ impl fmt::Display for Burn {
         let tokens = text::tokens(self.tokens_per_hour);
         match self.usd_per_hour {
             _ if self.tokens_per_hour == 0 => write!(f, "nothing in the last hour"),
-            Some(usd) => write!(f, "{}/h, {tokens} tokens/h", text::dollars(usd)),
+            Some(usd) => write!(f, "{}/h, {tokens} tokens/h", dollars(usd, self.is_partial)),
             None => write!(f, "{tokens} tokens/h, unpriced"),
         }
     }

@@ -112,7 +112,7 @@ impl Reporter<'_> {
             let commits =
                 self.commits(&repo, scope.period).filter(|commits| !commits.is_empty())?;
             let lines = commits.iter().map(|commit| {
-                format!("\n- {} `{}` {}", commit.day, commit.id, escape(&commit.subject))
+                format!("\n- {} `{}` {}", commit.day, commit.id.short(), escape(&commit.subject))
             });
             Some(format!("## Commits in {}\n{}", escape(name_of(&repo)), lines.collect::<String>()))
         };

@@ -39,11 +39,7 @@ impl Totals {
 
     /// The cost for people to read: `$1.20`, `$1.20+` when some tokens have no price, or `unpriced`.
     pub fn cost(&self) -> String {
-        match self.cost_usd {
-            Some(usd) if self.unpriced_tokens == 0 => text::dollars(usd),
-            Some(usd) => text::dollars(usd) + "+",
-            None => "unpriced".to_owned(),
-        }
+        self.cost_usd.map_or("unpriced".to_owned(), |usd| dollars(usd, self.unpriced_tokens > 0))
     }
 
     /// The order that puts the most costly first, and among the unpriced the largest.
@@ -51,6 +47,11 @@ impl Totals {
         let cost = |totals: &Self| totals.cost_usd.unwrap_or(0.0);
         cost(other).total_cmp(&cost(self)).then(other.tokens.total().cmp(&self.tokens.total()))
     }
+}
+
+/// A sum, with a `+` if it leaves out unpriced tokens.
+pub(super) fn dollars(usd: f64, is_partial: bool) -> String {
+    text::dollars(usd) + if is_partial { "+" } else { "" }
 }
 
 fn without_float_noise<S: Serializer>(usd: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {

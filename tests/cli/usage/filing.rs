@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::logs::{Chat, column, entry, prompt, report, usage, with};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, write};
 
 #[test]
 fn a_worktree_stays_its_repository_s_after_it_is_removed() {
@@ -134,7 +134,7 @@ fn only_what_a_person_typed_is_a_prompt() {
 }
 
 #[test]
-fn commits_are_the_person_s_own_and_a_picked_copy_counts_once() {
+fn commits_are_the_person_s_own_and_a_picked_or_cloned_copy_counts_once() {
     let sandbox = Sandbox::new();
     let shop = sandbox.repo("shop", &[]);
     let commit =
@@ -145,10 +145,16 @@ fn commits_are_the_person_s_own_and_a_picked_copy_counts_once() {
     commit(&["-m", "Mine", "--date=2020-09-03T10:00:00Z"]);
     sandbox.git(&shop, &["switch", "-q", "copy"]);
     sandbox.git(&shop, &["cherry-pick", "--allow-empty", "main"]);
-    sandbox.configure(&(entry(&shop, "Acme") + &entry("/gone", "Globex")));
+    sandbox.git(&sandbox.root, &["clone", "-q", "shop", "clone"]);
+    let clone = sandbox.root.join("clone");
+    sandbox.configure(&(entry(&shop, "Acme") + &entry(&clone, "Acme") + &entry("/gone", "Globex")));
     Chat::new(&sandbox, "c", "/gone").reply("2020-09-03T10:00:00Z", 1);
     assert_eq!(
         column(&sandbox, "--by client --since 2020-09 --until 2020-09", "commits"),
         json!({"Acme": 1, "Globex": null})
     );
+    Chat::new(&sandbox, "d", &shop).reply("2020-09-03T11:00:00Z", 1);
+    sandbox.kitchen(&shop, &["usage", "--by", "client", "--until", "2020-09"]).ok().says(" 2+ ");
+    write(clone.join(".git/config"), "[broken");
+    assert_eq!(column(&sandbox, "--by client", "commits"), json!({"Acme": null, "Globex": null}));
 }

@@ -145,3 +145,13 @@ fn drivers_say_where_the_money_went() {
     assert_eq!(found["conversations"][0]["largest_prompt_tokens"], 1_500_000);
     usage(&sandbox, "drivers").ok().says("75% of the cost").says("150 tokens per token written");
 }
+
+#[test]
+fn a_burn_rate_that_leaves_out_an_unpriced_model_says_so() {
+    let sandbox = Sandbox::new();
+    let now = chrono::Utc::now().to_rfc3339();
+    Chat::new(&sandbox, "priced", "/shop").reply(&now, 100_000);
+    assert!(!usage(&sandbox, "drivers").ok().stdout.contains('+'));
+    Chat::new(&sandbox, "new", "/shop").used(&now, NEW, used([1, 100_000, 0, 0, 0]));
+    usage(&sandbox, "drivers").ok().says("+/h").says("+ by ");
+}
