@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::outline::{Kind, Outline};
+use super::outline::{Cell, Kind, Outline, Row};
 use super::read::{DECISIONS, GOAL, NEXT_STEP, PLAN, PlanTable, plan_tables};
 use super::{Ledger, LedgerError};
 
@@ -14,7 +14,7 @@ const RUNS: &str = "Runs";
 #[derive(Clone, Debug)]
 pub enum Edit {
     Goal(String),
-    /// Replaces the steps. One whose text is unchanged keeps its status.
+    /// Replaces the steps. One whose text is unchanged keeps its status and its other cells.
     Plan(Vec<String>),
     AddSteps(Vec<String>),
     Status {
@@ -54,8 +54,7 @@ impl Edit {
             }
             Self::Decision { what, because } => {
                 let (what, because) = (words(what, "decision")?, words(because, "reason")?);
-                let (what, because) =
-                    (what.trim_end_matches('.'), because.trim_start_matches("because "));
+                let (what, because) = (what.trim_end_matches('.'), reason(&because));
                 draft.add_item(DECISIONS, &literal(&format!("{what}, because {because}")));
             }
             Self::Next(next) => draft.set_next(&prose(next, "next step")?),
@@ -82,9 +81,10 @@ impl Edit {
                 let status = one_line(status);
                 ledger.steps.iter().any(|step| step.status == status)
             }
-            Self::Decision { because, .. } => {
-                ledger.decisions.last().is_some_and(|last| last.ends_with(&one_line(because)))
-            }
+            Self::Decision { because, .. } => ledger
+                .decisions
+                .last()
+                .is_some_and(|last| last.ends_with(reason(&one_line(because)))),
             Self::Run { .. } => true,
         }
     }
@@ -107,7 +107,16 @@ impl Draft<'_> {
     }
 
     fn set_next(&mut self, next: &str) {
-        match self.outline.sections(NEXT_STEP).last().map(|section| self.trimmed(&section.body)) {
+        // A sub-section after the step is about something else.
+        let step = self.outline.sections(NEXT_STEP).last().map(|section| {
+            let mut rest =
+                section.blocks.iter().skip_while(|block| !matches!(block.kind, Kind::Prose(_)));
+            let heading = rest.find(|block| matches!(block.kind, Kind::Heading { .. }));
+            self.trimmed(
+                &(section.body.start..heading.map_or(section.body.end, |it| it.span.start)),
+            )
+        });
+        match step {
             Some(body) if !body.is_empty() => self.changes.push((body, next.to_owned())),
             _ => self.append(NEXT_STEP, next, false),
         }
@@ -116,15 +125,28 @@ impl Draft<'_> {
     fn set_plan(&mut self, steps: &[String]) -> Result<(), LedgerError> {
         let tables = plan_tables(self.outline);
         let Some((first, others)) = tables.split_first() else { return self.add_steps(steps) };
-        let earlier = tables.iter().flat_map(PlanTable::steps);
-        let statuses = earlier.map(|(step, _)| (step.step, step.status)).collect();
+        let earlier = tables.iter().flat_map(|table| {
+            table.steps().map(|(step, row)| (step.step, self.cells_under(first, table, row)))
+        });
+        let earlier = earlier.collect();
         let header_end = self.header_end(first);
-        let rows = rows(Some(first), steps, 1, &statuses)?;
+        let rows = rows(Some(first), steps, 1, &earlier)?;
         self.changes.push((header_end..self.trimmed(first.span).end, rows));
         for table in others {
             self.changes.push((self.trimmed(table.span), String::new()));
         }
         Ok(())
+    }
+
+    /// A row of `table` as it was written, in the columns of `layout`.
+    fn cells_under(&self, layout: &PlanTable, table: &PlanTable, row: &Row) -> Vec<String> {
+        let end = self.trimmed(&row.span).end;
+        let under = |header: &Cell| {
+            let is_same = |other: &Cell| other.text.eq_ignore_ascii_case(&header.text);
+            let span = &row.cells.get(table.rows[0].cells.iter().position(is_same)?)?.span;
+            Some(self.source.get(span.start..span.end.min(end))?.trim().to_owned())
+        };
+        layout.rows[0].cells.iter().map(|header| under(header).unwrap_or_default()).collect()
     }
 
     /// The end of the line of dashes under a table's header.
@@ -234,12 +256,12 @@ impl Draft<'_> {
     }
 }
 
-/// Rows in the columns of `table`, each after a newline.
+/// Rows in the columns of `table`, each after a newline. `earlier` has the cells of known steps.
 fn rows(
     table: Option<&PlanTable>,
     steps: &[String],
     first: usize,
-    statuses: &HashMap<String, String>,
+    earlier: &HashMap<String, Vec<String>>,
 ) -> Result<String, LedgerError> {
     if steps.is_empty() {
         return Err(LedgerError::Blank("plan"));
@@ -248,10 +270,13 @@ fn rows(
         (table.rows[0].cells.len(), table.number, table.step, table.status)
     });
     let row = |(step, number): (&String, usize)| {
-        let mut cells = vec![String::new(); width];
-        let status = statuses.get(&one_line(step)).filter(|status| !status.is_empty());
-        cells[step_at] = cell(step, "step")?;
-        cells[status_at] = cell(status.map_or(NEW_STATUS, String::as_str), "status")?;
+        let known = earlier.get(&one_line(step)).cloned();
+        let mut cells = known.unwrap_or_else(|| vec![String::new(); width]);
+        for (column, new) in [(step_at, cell(step, "step")?), (status_at, NEW_STATUS.into())] {
+            if cells[column].is_empty() {
+                cells[column] = new;
+            }
+        }
         if let Some(column) = number_at {
             cells[column] = number.to_string();
         }
@@ -262,6 +287,11 @@ fn rows(
 
 fn one_line(text: &str) -> String {
     crate::text::one_line(text)
+}
+
+/// A reason without the word that the ledger puts before it.
+fn reason(given: &str) -> &str {
+    ["because ", "Because "].iter().find_map(|word| given.strip_prefix(word)).unwrap_or(given)
 }
 
 fn words(text: &str, what: &'static str) -> Result<String, LedgerError> {

@@ -50,8 +50,32 @@ fn a_status_is_set_in_rows_of_any_shape() {
 }
 
 #[test]
+fn a_new_plan_keeps_what_was_written_about_the_steps_that_stay() {
+    let header = "## Plan\n| # | step | status | notes |\n|---|---|---|---|\n";
+    let before = format!(
+        "{header}| 1 | **A** | done | see `a\\|b` |\n| 2 | B\n| 3 | C | todo | x |\n\n\
+         | Notes | Task | Status |\n|---|---|---|\n| slow | D | blocked |\n"
+    );
+    let steps = ["New", "A", "B", "D"].map(String::from).into();
+    assert_eq!(
+        Edit::Plan(steps).apply(&before).unwrap().trim_end(),
+        format!(
+            "{header}| 1 | New | todo |  |\n| 2 | **A** | done | see `a\\|b` |\n| 3 | B | todo |  |\n\
+             | 4 | D | blocked | slow |"
+        )
+    );
+}
+
+#[test]
+fn a_new_next_step_keeps_the_sub_sections_after_it() {
+    let ledger = |next: &str| format!("## Next step\n{next}\n\n### Traps\nThe cache lies.\n");
+    let edited = Edit::Next("New.".into()).apply(&ledger("### Cycle 2\n- Old\n- Older"));
+    assert_eq!(edited.unwrap(), ledger("New."));
+}
+
+#[test]
 fn missing_sections_are_made_before_the_next_step() {
-    let decision = Edit::Decision { what: "Use A.".into(), because: "B is slow".into() };
+    let decision = Edit::Decision { what: "Use A.".into(), because: "Because B is slow".into() };
     let edited = Edit::Plan(vec!["One".into()]).apply("# T\n\n## Next step\nGo.\n").unwrap();
     assert_eq!(
         decision.apply(&edited).unwrap(),
