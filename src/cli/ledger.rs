@@ -31,9 +31,9 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
         return context.print(&chosen, |_| why);
     }
     if args.full {
-        return chosen
-            .iter()
-            .try_for_each(|found| output::say(ledger::read_text(&found.checkout)?));
+        return chosen.iter().try_for_each(|found| {
+            output::say(ledger::read_text(&found.checkout).unwrap_or_else(|why| why.to_string()))
+        });
     }
     context.print(&chosen, |chosen| {
         chosen.iter().map(|found| describe(found, context)).collect::<Vec<_>>().join("\n\n")

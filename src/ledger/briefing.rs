@@ -56,11 +56,11 @@ pub fn of_several(tasks: &[Found]) -> String {
     ));
     let line = |task: &Found| {
         let Ledger { slug, goal, next, .. } = &task.ledger;
+        let said = || format!("Goal: {} Next: {}", cut(goal, 100), cut(next, 100));
         format!(
-            "{slug} in {}. Goal: {} Next: {}",
+            "{slug} in {}. {}",
             task.checkout.display(),
-            cut(goal, 100),
-            cut(next, 100)
+            task.problem.clone().unwrap_or_else(said)
         )
     };
     page.list("## Tasks, newest first", tasks.iter().map(line).collect());

@@ -33,6 +33,15 @@ impl Found {
         self.checkout.join(FILE)
     }
 
+    /// Its progress, or why it has none.
+    pub fn standing(&self) -> String {
+        match &self.problem {
+            Some(_) => "unreadable".into(),
+            None if self.ledger.steps.is_empty() => "no plan".into(),
+            None => self.ledger.progress(),
+        }
+    }
+
     /// Whether `part` is part of its slug or of its folder's name, in any case.
     pub fn matches(&self, part: &str) -> bool {
         let part = part.trim().to_lowercase();

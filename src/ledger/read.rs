@@ -94,11 +94,6 @@ impl Ledger {
         self.steps.len() - self.open_steps().count()
     }
 
-    /// Its progress, or that it has no plan.
-    pub fn standing(&self) -> String {
-        if self.steps.is_empty() { "no plan".into() } else { self.progress() }
-    }
-
     /// Finished steps out of all, such as `3/6`. Empty with no plan.
     pub fn progress(&self) -> String {
         match self.steps.len() {

@@ -10,7 +10,7 @@ use crate::ledger::{self, Ledger};
 use crate::model::ItemId;
 use crate::protocol::runs::{Adoption, Start, Work};
 use crate::text;
-use crate::worktrees::{Merged, Target, files, size};
+use crate::worktrees::{Target, files, size};
 
 /// How many large ignored paths the merge card names.
 const NAMED: usize = 10;
@@ -44,7 +44,7 @@ impl Finish {
             return Err(TaskError::Detached(worktree.to_owned()));
         };
         let target = Target::of_checkout(repo, worktree)?.ok_or(TaskError::NoTarget)?;
-        if target.has(repo, &head)? != Merged::Unknown {
+        if target.has(repo, &head)?.has_landed() {
             return Err(TaskError::NothingToLand { branch, base: target.base });
         }
         let name = item_name(&ledger.slug);

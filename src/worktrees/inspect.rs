@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
 use super::files::{is_there, name_of, resolve};
-use super::{Merged, Target, WorktreeError, size};
+use super::{Target, WorktreeError, size};
 use crate::git::rescue::{Checkout, Status};
 use crate::git::{GitError, Repo, Worktree};
 use crate::model::{Branch, Sha};
@@ -94,7 +94,7 @@ fn unmerged(
     merged: Option<&Sha>,
 ) -> Result<Vec<String>, GitError> {
     if let Some(target) = target
-        && target.has(repo, head)? != Merged::Unknown
+        && target.has(repo, head)?.has_landed()
     {
         return Ok(Vec::new());
     }

@@ -99,7 +99,8 @@ impl Entry {
         match self.history.merged {
             Some(Merged::Yes) => "yes",
             Some(Merged::Squashed) => "squashed",
-            Some(Merged::Unknown) => "no",
+            Some(Merged::No) => "no",
+            Some(Merged::Unknown) => "unknown",
             None => "?",
         }
     }

@@ -11,7 +11,7 @@ use super::size::{self, KEPT, Size};
 use super::{WorktreeError, files};
 use crate::consent::Approved;
 use crate::git::rescue::Status;
-use crate::git::{Repo, fields};
+use crate::git::{GitError, Repo, fields};
 
 const BUILD_FOLDERS: [&str; 22] = [
     "target",
@@ -124,6 +124,10 @@ pub(super) fn survey(
             candidates.push(path);
         }
     }
+    let unignored = not_ignored(repo, worktree, status, &candidates)?;
+    candidates.retain(|path| !unignored.contains(path));
+    let keep = |path| Kept { path, reason: "git ignores its files, but not the folder".into() };
+    prune.kept.extend(unignored.into_iter().map(keep));
     let (whole, sizes) = size::measure_checkout(worktree, &candidates);
     for (path, size) in candidates.into_iter().zip(sizes) {
         match reason_to_keep(&size) {
@@ -139,6 +143,29 @@ pub(super) fn survey(
 fn build_folder_around(ignored: &Path, is_build: impl Fn(&OsStr) -> bool) -> Option<PathBuf> {
     let mut allowed = ignored.iter().take_while(|name| !KEPT.iter().any(|kept| name == kept));
     Some(ignored.iter().take(allowed.position(is_build)? + 1).collect())
+}
+
+/// Those of `folders` in which git would see a new file. An `out` that holds only an `.env` is one.
+fn not_ignored(
+    repo: &Repo,
+    worktree: &Path,
+    status: &Status,
+    folders: &[PathBuf],
+) -> Result<BTreeSet<PathBuf>, GitError> {
+    let listed: BTreeSet<&PathBuf> = status.ignored.iter().collect();
+    let mut doubtful: BTreeSet<PathBuf> =
+        folders.iter().filter(|folder| !listed.contains(folder)).cloned().collect();
+    if doubtful.is_empty() {
+        return Ok(doubtful);
+    }
+    let probe = |folder: &PathBuf| [b"./", folder.as_os_str().as_bytes(), b"/new\0"].concat();
+    let probes: Vec<u8> = doubtful.iter().flat_map(probe).collect();
+    let check = repo.git_in(worktree).args(["check-ignore", "-z", "--stdin"]).input(probes);
+    for probe in check.answer()?.unwrap_or_default().split('\0') {
+        let folder = probe.strip_prefix("./").and_then(|probe| probe.strip_suffix("/new"));
+        doubtful.remove(Path::new(folder.unwrap_or_default()));
+    }
+    Ok(doubtful)
 }
 
 fn reason_to_keep(size: &Size) -> Option<String> {

@@ -1,12 +1,13 @@
 //! The branch that a worktree's work is meant for, and whether it has arrived there.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Origin, WorktreeError};
 use crate::config::project::Project;
-use crate::git::{GitError, Repo};
+use crate::git::{GitError, Repo, fields};
 use crate::model::{Branch, Sha};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -16,8 +17,16 @@ pub enum Merged {
     Yes,
     /// The target has the same change as other commits.
     Squashed,
+    /// The target has touched none of the files that the change does.
+    No,
     /// No test finds the change there, though it may have been edited on its way in.
     Unknown,
+}
+
+impl Merged {
+    pub fn has_landed(self) -> bool {
+        matches!(self, Self::Yes | Self::Squashed)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -87,26 +96,39 @@ impl Target {
                 return Ok(Merged::Yes);
             }
         }
+        let mut merged = Merged::No;
         for tip in self.tips() {
-            if is_squashed_into(repo, tip, head)? {
-                return Ok(Merged::Squashed);
+            let fork = repo.git().args(["merge-base", tip.as_str(), head.as_str()]).answer()?;
+            match fork.map(Sha::new) {
+                Some(fork) if is_squashed_into(repo, tip, head, &fork)? => {
+                    return Ok(Merged::Squashed);
+                }
+                Some(fork) if !touch_the_same_files(repo, tip, head, &fork)? => {}
+                _ => merged = Merged::Unknown,
             }
         }
-        Ok(Merged::Unknown)
+        Ok(merged)
     }
 }
 
-fn is_squashed_into(repo: &Repo, tip: &Sha, head: &Sha) -> Result<bool, GitError> {
-    let both = [tip.as_str(), head.as_str()];
-    let Some(fork) = repo.git().arg("merge-base").args(both).answer()?.map(Sha::new) else {
-        return Ok(false);
+fn touch_the_same_files(repo: &Repo, tip: &Sha, head: &Sha, fork: &Sha) -> Result<bool, GitError> {
+    let touched = |end: &Sha| {
+        let log = repo.git().args(["log", "--no-show-signature", "--format=", "--name-only", "-z"]);
+        log.args(["--no-renames", "--cc", &format!("{fork}..{end}"), "--"]).bytes()
     };
+    let (ours, theirs) = (touched(head)?, touched(tip)?);
+    let ours: HashSet<&[u8]> = fields(&ours).collect();
+    Ok(fields(&theirs).any(|file| ours.contains(file)))
+}
+
+fn is_squashed_into(repo: &Repo, tip: &Sha, head: &Sha, fork: &Sha) -> Result<bool, GitError> {
+    let both = [tip.as_str(), head.as_str()];
     // Merging it again would change nothing. That stops holding once those lines are edited.
     let merged = repo.git().args(["merge-tree", "--write-tree"]).args(both).answer()?;
     if merged == Some(repo.git().arg("rev-parse").arg(format!("{tip}^{{tree}}")).text()?) {
         return Ok(true);
     }
     // One of the target's commits makes the same change as the whole branch.
-    let squashed = repo.plain_commit(&format!("{head}^{{tree}}"), &[&fork], "Squashed")?;
+    let squashed = repo.plain_commit(&format!("{head}^{{tree}}"), &[fork], "Squashed")?;
     Ok(repo.git().args(["cherry", tip.as_str(), squashed.as_str()]).text()?.starts_with('-'))
 }

@@ -54,8 +54,7 @@ pub fn undo(repo: &Repo, home: &Home, name: Option<&str>) -> Result<Restored, Wo
         WorktreeError::NothingToUndo(name.map(|name| format!(" called {name}")).unwrap_or_default())
     })?;
     let mut removed = remove::finish(repo, removed)?;
-    let branch = restore_checkout(repo, &removed)?;
-    restore_files(repo, &removed)?;
+    let branch = restore(repo, &removed)?;
     removed.record(Stage::Restored)?;
     let removal = &removed.removal;
     Ok(Restored {
@@ -68,7 +67,7 @@ pub fn undo(repo: &Repo, home: &Home, name: Option<&str>) -> Result<Restored, Wo
 }
 
 /// Returns the branch that it is on.
-fn restore_checkout(repo: &Repo, removed: &Removed) -> Result<Option<Branch>, WorktreeError> {
+fn restore(repo: &Repo, removed: &Removed) -> Result<Option<Branch>, WorktreeError> {
     let Removal { path, head, .. } = &removed.removal;
     let _lock = repo.lock()?;
     let is_empty_folder = || path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
@@ -85,10 +84,17 @@ fn restore_checkout(repo: &Repo, removed: &Removed) -> Result<Option<Branch>, Wo
     let add = repo.git().args(["worktree", "add", "--quiet", "--no-checkout", "--detach", "--"]);
     add.arg(path).arg(start.as_str()).run()?;
     let staged = work.and_then(|work| work.index.as_ref()).or(head.as_ref());
-    repo.checkout_at(path)?.fill(&files, staged)?;
-    if let Some(branch) = &branch {
-        repo.git_in(path).args(["symbolic-ref", "HEAD", &branch.full_ref()]).run()?;
-    }
+    let fill = || {
+        repo.checkout_at(path)?.fill(&files, staged)?;
+        if let Some(branch) = &branch {
+            repo.git_in(path).args(["symbolic-ref", "HEAD", &branch.full_ref()]).run()?;
+        }
+        restore_files(repo, removed)
+    };
+    // Half a worktree holds only copies, and would stand in the way of the next attempt.
+    fill().inspect_err(|_| {
+        let _ = repo.git().args(["worktree", "remove", "--force", "--"]).arg(path).run();
+    })?;
     Ok(branch)
 }
 

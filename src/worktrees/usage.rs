@@ -40,7 +40,8 @@ impl DiskUse {
         Self {
             bytes: whole.bytes,
             reclaimable_bytes,
-            is_partial: whole.unreadable.is_some(),
+            // A missing folder may be on a disk that is away.
+            is_partial: whole.unreadable.is_some() || !files::is_there(worktree),
             measured_at,
         }
     }
@@ -50,7 +51,11 @@ impl DiskUse {
     }
 
     pub fn show(&self) -> String {
-        format!("{}{}", if self.is_partial { ">" } else { "" }, size::show(self.bytes))
+        match (self.is_partial, self.bytes) {
+            (true, 0) => "?".into(),
+            (true, bytes) => format!(">{}", size::show(bytes)),
+            (false, bytes) => size::show(bytes),
+        }
     }
 }
 

@@ -13,5 +13,9 @@ pub fn run(context: &Context) -> Result<(), Failure> {
     if let Err(error) = ledger::keep_version(&task.checkout) {
         output::note(error);
     }
+    // The summary must not lean on a ledger that cannot be shown after it.
+    if task.problem.is_some() {
+        return Ok(());
+    }
     output::say(briefing::for_compaction(&task))
 }

@@ -47,6 +47,12 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     if close_stations_in(&removed.removal.path, context).is_err() {
         output::note("Its stations have ended, and are still listed: the server did not answer.");
     }
+    if context.folder.starts_with(&removed.removal.path) {
+        output::note(format!(
+            "This folder is gone. The repository is at {}",
+            repo.root().display()
+        ));
+    }
     context.print(&removed, describe)
 }
 

@@ -85,7 +85,7 @@ fn table(rows: &[Row], pulls: &PullRequests, now: DateTime<Utc>) -> String {
             entry.changed(),
             entry.drift(),
             entry.merged().into(),
-            row.ledger.as_ref().map_or("-".into(), |found| found.ledger.standing()),
+            row.ledger.as_ref().map_or("-".into(), Found::standing),
             pulls.show(entry.branch.as_ref()),
         ]
     };

@@ -8,6 +8,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::{Action, listed};
+use crate::ledger::Found;
 use crate::ui::action::Global;
 use crate::ui::look::Theme;
 use crate::ui::widgets::{Column, Empty, Panel, Table};
@@ -76,7 +77,7 @@ fn draw_list(state: &State, canvas: &mut Canvas, area: Rect, paths: &[&PathBuf])
         let (entry, size) = (view.entries.get(*path), view.sizes.get(*path));
         let pull = view.pulls.as_ref().zip(entry).map(|(pulls, it)| pulls.show(it.branch.as_ref()));
         let commit = entry.and_then(|entry| entry.history.last_commit.as_ref());
-        let ledger = tasks::ledger_of(state, path).map(|task| task.ledger.standing());
+        let ledger = tasks::ledger_of(state, path).map(Found::standing);
         let cell = |text: Option<String>, style: Style| match text {
             Some(text) => Line::styled(text, style),
             None => Line::styled(PENDING, theme.faint),
@@ -84,8 +85,7 @@ fn draw_list(state: &State, canvas: &mut Canvas, area: Rect, paths: &[&PathBuf])
         let when = |holds: fn(&Entry) -> bool, style| {
             if entry.is_some_and(holds) { style } else { theme.muted }
         };
-        let is_merged =
-            |it: &Entry| matches!(it.history.merged, Some(Merged::Yes | Merged::Squashed));
+        let is_merged = |it: &Entry| it.history.merged.is_some_and(Merged::has_landed);
         let age = ages.next().flatten().or(entry.map(|_| "-".to_owned()));
         vec![
             entry.map_or_else(|| name_of(path), Entry::title).into(),

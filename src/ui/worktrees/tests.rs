@@ -33,7 +33,7 @@ fn the_largest_comes_first_and_figures_that_are_on_their_way_show_as_such() {
     state.show(&WorktreesView);
     assert_screens!("no_worktrees", &state);
     let figures =
-        [Some((1_200_000_000, Merged::Unknown)), Some((4_100_000_000, Merged::Squashed)), None];
+        [Some((1_200_000_000, Merged::No)), Some((4_100_000_000, Merged::Squashed)), None];
     let view = &mut state.views.worktrees;
     for (task, figures) in state.views.tasks.ledgers.iter().zip(figures) {
         view.linked.insert(task.checkout.clone(), None);

@@ -58,8 +58,11 @@ fn every_worktrees_ledger_is_listed_newest_first_and_found_by_part_of_its_name()
 fn a_ledger_that_cannot_be_read_says_why_and_hides_no_other() {
     let sandbox = Sandbox::new();
     let repo = sandbox.repo("app", &[]);
-    start(&sandbox, &repo, "fine");
+    let fine = start(&sandbox, &repo, "fine");
     write(repo.join(LEDGER), b"## Goal\ncaf\xe9\n");
     sandbox.kitchen(&repo, &["ledger"]).ok().says("save it as UTF-8").says("Goal of fine");
+    sandbox.kitchen(&repo, &["ledger", "--full"]).ok().says("as UTF-8").says("Goal of fine");
     sandbox.kitchen(&repo, &["task", "next", "x"]).exits(1).says("save it as UTF-8");
+    fs::copy(repo.join(LEDGER), fine.join(LEDGER)).unwrap();
+    sandbox.kitchen(&repo, &["worktrees"]).ok().says("unreadable");
 }

@@ -54,7 +54,7 @@ fn each_worktree_shows_its_commits_changes_ledger_and_whether_it_is_merged() {
     let job = &scene.list()[0];
     let facts =
         ["ahead", "behind", "changed_files", "merged", "branch"].map(|field| job[field].clone());
-    assert_eq!(json!(facts), json!([2, 1, 1, "unknown", "job"]));
+    assert_eq!(json!(facts), json!([2, 1, 1, "no", "job"]));
     assert_eq!([&job["last_commit"]["id"], &job["ledger"]["slug"]], [&head, "retry-uploads"]);
     scene.squash_merge();
     scene.kitchen(&["worktrees"]).ok().says("squashed").says("2/4");
@@ -63,6 +63,19 @@ fn each_worktree_shows_its_commits_changes_ledger_and_whether_it_is_merged() {
     fs::remove_dir_all(&scene.job).unwrap();
     scene.kitchen(&["worktrees"]).ok().says("job (missing)");
     assert_eq!(scene.list()[0]["changed_files"], Value::Null);
+    assert_eq!(scene.list()[0]["is_partial"], true);
+    assert!(!scene.kitchen(&["worktrees"]).ok().stdout.contains("(missing)  0 B"));
+}
+
+#[test]
+fn a_change_that_may_have_been_edited_on_its_way_in_is_not_called_unmerged() {
+    let scene = Scene::new();
+    scene.sandbox.commit(&scene.job, &[("c.txt", "mine\n")]);
+    scene.sandbox.commit(&scene.repo, &[("b.txt", "theirs\n")]);
+    scene.sandbox.commit(&scene.repo, &[("c.txt", "mine, reviewed\n")]);
+    scene.sandbox.commit(&scene.repo, &[("a.txt", "theirs\n")]);
+    scene.kitchen(&["worktrees"]).ok().says("unknown");
+    scene.retire().ok().says("job is kept");
 }
 
 #[test]

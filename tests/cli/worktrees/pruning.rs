@@ -29,7 +29,7 @@ fn build_folders_are_listed_first_and_deleted_only_with_yes() {
 #[test]
 fn a_folder_with_tracked_files_or_handwork_is_kept() {
     let scene = Scene::new();
-    let files = ["build/script.sh", "build/made.o", "dist/handwork.txt"];
+    let files = ["build/script.sh", "build/made.o", "dist/handwork.txt", "deploy/out/.env"];
     files.iter().for_each(|file| write(scene.job.join(file), "x"));
     scene.git_in_job(&["add", "--force", "build/script.sh"]);
     scene.git_in_job(&["commit", "--quiet", "-m", "Add a script"]);

@@ -84,7 +84,8 @@ fn a_squash_merged_branch_is_deleted_even_after_its_lines_change_again() {
 fn a_branch_not_known_to_be_merged_is_kept() {
     let scene = Scene::new();
     scene.sandbox.commit(&scene.job, &[("a.txt", "mine\n")]);
-    scene.retire().ok().says("job is kept");
+    let from_inside = scene.sandbox.kitchen(&scene.job, &["task", "retire", ".", "--yes"]).ok();
+    from_inside.says("job is kept").says("This folder is gone");
     assert!(scene.has_branch("job"));
 }
 
@@ -229,6 +230,20 @@ fn undo_leaves_a_moved_branch_and_an_occupied_folder_alone() {
     scene.kitchen(&["undo"]).ok().says("detached");
     assert_eq!(scene.git_in_job(&["rev-parse", "HEAD"]), head);
     assert_eq!(scene.git(&["rev-parse", "job"]), scene.git(&["rev-parse", "main"]));
+}
+
+#[test]
+fn an_undo_that_fails_can_be_tried_again() {
+    let scene = Scene::new();
+    scene.sandbox.commit(&scene.job, &[(".gitattributes", "b.txt filter=remote\n")]);
+    write(scene.job.join("draft.txt"), "draft\n");
+    scene.retire().ok();
+    scene.git(&["config", "filter.remote.smudge", "false"]);
+    scene.git(&["config", "filter.remote.required", "true"]);
+    scene.kitchen(&["undo"]).exits(1).says("filter");
+    scene.git(&["config", "--remove-section", "filter.remote"]);
+    scene.kitchen(&["undo"]).ok();
+    assert_eq!(scene.git_in_job(&["status", "--short", "--branch"]), "## job\n?? draft.txt");
 }
 
 #[test]
