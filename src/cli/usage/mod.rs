@@ -20,14 +20,11 @@ use crate::usage::{self, History, Prices, Progress, UsageError};
 
 /// Report tokens, cost and time from Claude Code's and Codex's logs
 #[derive(Debug, clap::Args)]
-#[command(
-    args_conflicts_with_subcommands = true,
-    after_help = "\
+#[command(after_help = "\
 Examples:
   kitchen usage --since 7d
   kitchen usage --by client --since 2026-09 --until 2026-09 --csv
-  kitchen usage summary 2026-09"
-)]
+  kitchen usage summary 2026-09")]
 pub struct Args {
     /// What each row is
     #[arg(long, value_enum, ignore_case = true, default_value_t, value_name = "KEY")]
@@ -105,6 +102,9 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     if args.csv && context.json {
         return Err(Failure::usage("--csv and --json cannot be used together"));
     }
+    if args.command.is_some() && args.shapes_the_table() {
+        return Err(Failure::usage("a subcommand's options go after its name"));
+    }
     let config = context.config()?;
     let history = &History::open(&context.home)?;
     refresh(history, &config, context)?;
@@ -148,6 +148,14 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
                 format!("Read {}.", text::plural(rows as usize, "row"))
             })
         }
+    }
+}
+
+impl Args {
+    fn shapes_the_table(&self) -> bool {
+        let Self { by, days, whose, csv, .. } = self;
+        let is_filtered = days.since.or(days.until).is_some() || whose.client.is_some();
+        *by != By::default() || *csv || is_filtered || whose.timezone.is_some()
     }
 }
 

@@ -85,6 +85,9 @@ impl Reporter<'_> {
             [(By::Repo, "Repository"), (By::Task, "Task"), (By::Model, "Model"), (By::Day, "Day")]
         {
             let rows = self.rows(&slices, by)?;
+            if rows.is_empty() {
+                continue;
+            }
             let line = |Row { key, totals, .. }: &Row| {
                 // A repository's path could name the person's other clients.
                 let key = if by == By::Repo { name_of(key) } else { key };

@@ -22,6 +22,13 @@ fn a_table_is_aligned_and_says_what_its_costs_are() {
 }
 
 #[test]
+fn json_may_come_before_a_subcommand_and_a_filter_there_is_never_ignored() {
+    let sandbox = Sandbox::new();
+    assert_eq!(usage(&sandbox, "--json drivers").ok().json()["cleared_tokens"], 0);
+    usage(&sandbox, "--since 7d drivers").exits(2).says("go after its name");
+}
+
+#[test]
 fn no_cell_can_become_a_formula_or_reach_the_terminal() {
     let sandbox = Sandbox::new();
     let models = ["=1+1", "\t+x", "-2", "@SUM(A1)", "a;=b", "a,\"b\"\n\x1b[2J"];
