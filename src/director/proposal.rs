@@ -98,7 +98,7 @@ impl Run {
 
     /// Takes a finished branch as the run's one item. Every check must pass on it.
     pub(super) fn adopt(&mut self, adoption: Adoption) {
-        let Adoption { name, goal, branch, worktree, warnings, .. } = adoption;
+        let Adoption { name, goal, branch, worktree, warnings, expendable, .. } = adoption;
         let index = self.add(plan::Item {
             id: name,
             tier: Tier::Sonnet,
@@ -113,6 +113,7 @@ impl Run {
         let checks = self.brief.project.checks.values().cloned().collect();
         let item = self.item_mut(index);
         (item.commands, item.warnings) = (Commands { checks, accept: None }, warnings);
+        item.expendable = Some(expendable);
         (item.place, item.is_furnished) = (Some(Place { branch, worktree }), true);
         self.move_to(index, Step::Judge { recheck: true }, None);
         self.enter(Phase::Cooking);
@@ -145,6 +146,7 @@ impl Run {
             feedback: None,
             detail: None,
             warnings: Vec::new(),
+            expendable: None,
             calls: Vec::new(),
             budget_raise: 0.0,
             message: merge::message_for(&spec),

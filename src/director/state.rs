@@ -136,6 +136,9 @@ pub struct Item {
     /// What the person is told about the present step.
     pub(super) detail: Option<String>,
     pub(super) warnings: Vec<String>,
+    /// In the person's own worktree, the only ignored paths that may go unsaved once it lands.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expendable: Option<Vec<String>>,
     pub(super) calls: Vec<Call>,
     pub(super) budget_raise: f64,
     pub message: String,

@@ -57,6 +57,8 @@ pub struct Adoption {
     pub worktree: PathBuf,
     /// For its merge card.
     pub warnings: Vec<String>,
+    /// The large ignored paths that the warnings give up.
+    pub expendable: Vec<String>,
 }
 
 impl Adoption {

@@ -10,7 +10,7 @@ use crate::ledger::{self, Ledger};
 use crate::model::ItemId;
 use crate::protocol::runs::{Adoption, Start, Work};
 use crate::text;
-use crate::worktrees::{Target, files, size};
+use crate::worktrees::{Removal, Target, files, size};
 
 /// How many large ignored paths the merge card names.
 const NAMED: usize = 10;
@@ -48,13 +48,16 @@ impl Finish {
             return Err(TaskError::NothingToLand { branch, base: target.base });
         }
         let name = item_name(&ledger.slug);
+        let removal = retirement(repo, home, config, worktree);
+        let lost = removal.iter().flat_map(Removal::lost);
         let adoption = Adoption {
             goal: if ledger.goal.is_empty() { format!("Finish {name}") } else { ledger.goal },
             name,
             branch,
             base: target.base,
             worktree: worktree.to_owned(),
-            warnings: retirement_warnings(repo, home, config, worktree),
+            expendable: lost.map(|entry| entry.path.clone()).collect(),
+            warnings: retirement_warnings(removal, home),
         };
         let project = Project::load(&adoption.settings_from(repo.root()))?.unwrap_or_default();
         let commands = project.setup.into_iter().chain(project.checks.into_values()).collect();
@@ -71,8 +74,8 @@ impl Finish {
 }
 
 /// The merge card is also the approval of the retirement, so it says what that takes.
-fn retirement_warnings(repo: &Repo, home: &Home, config: &Config, worktree: &Path) -> Vec<String> {
-    let removal = match retirement(repo, home, config, worktree) {
+fn retirement_warnings(removal: Result<Removal, TaskError>, home: &Home) -> Vec<String> {
+    let removal = match removal {
         Ok(removal) => removal,
         Err(error) => return vec![format!("the task cannot be retired once it lands: {error}")],
     };

@@ -62,6 +62,7 @@ fn finishing_shows_the_commands_first() {
         base: "origin/main".to_owned(),
         worktree: PathBuf::new(),
         warnings: Vec::new(),
+        expendable: Vec::new(),
     };
     state.show(&TasksView);
     state.open(confirm(Finish { adoption, commands: vec!["npm ci".into(), "npm test".into()] }));

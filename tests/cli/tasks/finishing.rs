@@ -71,6 +71,8 @@ fn a_finished_task_lands_on_a_base_that_has_moved_and_is_retired() {
     let before = sandbox.commit(repo, &[("later.txt", "made elsewhere\n")]);
     let builds = PathBuf::from(sandbox.kitchen(task, &["worktrees", "dd-path"]).ok().stdout.trim());
     write(builds.join("app.o"), "x");
+    write(repo.join(".git/info/exclude"), "*.bin\nledger.md\n");
+    write(task.join("cache.bin"), vec![1; 5 << 20]);
     sandbox.kitchen(task, &["station", "open", "shell", "--", "cat"]).ok();
 
     assert_eq!(
@@ -83,7 +85,7 @@ fn a_finished_task_lands_on_a_base_that_has_moved_and_is_retired() {
     assert_eq!([&card["kind"], &card["item"]], ["merge", "pantry"]);
     sandbox
         .kitchen(repo, &["approvals", &card["id"].to_string()])
-        .says("will not bring back ~/dd/");
+        .says("will not bring back cache.bin (5.2 MB), ~/dd/");
     assert_eq!(sandbox.git(repo, &["rev-parse", "main"]), before);
 
     pantry.approve_the_card().says("merged into main");
@@ -127,6 +129,16 @@ fn work_that_came_after_the_review_keeps_the_task() {
     write(pantry.task.join("draft.txt"), "unsaved");
     pantry.approve_the_card().says("was kept");
     assert!(pantry.task.join("draft.txt").exists() && pantry.repo.join("shelf.txt").exists());
+}
+
+#[test]
+fn a_large_ignored_file_that_the_card_did_not_name_keeps_the_task() {
+    let pantry = Pantry::new();
+    write(pantry.repo.join(".git/info/exclude"), "*.db\nledger.md\n");
+    pantry.finish().ok();
+    write(pantry.task.join("orders.db"), vec![1; 5 << 20]);
+    pantry.approve_the_card().says("was kept").says("orders.db is too large to save");
+    assert!(pantry.task.join("orders.db").exists() && pantry.repo.join("shelf.txt").exists());
 }
 
 #[test]

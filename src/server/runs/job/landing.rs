@@ -26,7 +26,7 @@ impl Shift<'_> {
                 self.watch(order, candidate, opened.clone())
             }
             (Step::Retire { order }, _) => Ok(Outcome::Retired {
-                kept: self.retire(order).unwrap_or_else(|it| Some(it.to_string())),
+                kept: self.retire(item, order).unwrap_or_else(|it| Some(it.to_string())),
             }),
             _ => Err(WorkError::CannotStart(format!("{} is not approved", item.spec.id)).into()),
         };
@@ -97,7 +97,11 @@ impl Shift<'_> {
     }
 
     /// Removes the merged item's worktree, branch and stations, or says why they stay.
-    fn retire(&self, order: &Approved<Order>) -> Result<Option<String>, WorktreeError> {
+    fn retire(
+        &self,
+        item: &Item,
+        order: &Approved<Order>,
+    ) -> Result<Option<String>, WorktreeError> {
         let (repo, place) = (&self.tools.repo, &order.place);
         let removal = match worktrees::inspect_merged(repo, &place.worktree, &order.commit) {
             Err(WorktreeError::NotAWorktree(_)) => return Ok(None),
@@ -108,6 +112,14 @@ impl Shift<'_> {
             return Ok(Some(format!(
                 "{} holds work that was not reviewed",
                 place.worktree.display()
+            )));
+        }
+        if let Some(named) = &item.expendable
+            && let Some(new) = removal.lost().find(|entry| !named.contains(&entry.path))
+        {
+            return Ok(Some(format!(
+                "{} is too large to save, and the card did not name it",
+                new.path
             )));
         }
         let home = &self.hub.home;
