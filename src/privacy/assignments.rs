@@ -1,6 +1,6 @@
 //! Secrets with no shape of their own, known by where they stand and how random they look.
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::{Captures, Match, Regex, RegexBuilder};
 
 use super::secrets::Hit;
 
@@ -18,18 +18,41 @@ const SECRET_NAME: &str = r"(?x)
     | (?: ^ | [_.-] ) (?i: key | auth | pwd | pass | pat | salt | cookie ) (?: $ | [_.-] | [A-Z] )
     | [a-z] (?: Key | Auth | Pwd | Pass ) (?: $ | [A-Z] )";
 
+/// A name that ends by calling its value a secret, whatever else it says, and then only signs and
+/// filler: `CURSOR_API_KEY=`, `API_KEY || "`, `name: TOKEN value: `, or a line that wraps.
+const ANNOUNCED: &str = r"(?xi)
+    (?: secret | token | passw(?:or)?d | (?:api|access|private|secret|signing) .? key )
+    (?: s | _? (?:base64|b64|hex) )?
+    (?: [^\w,;]+ (?:default|is|key|or|string|value) )* [^\w,;]+ $";
+
 /// Names of values that are random by design, and public.
 const PUBLIC_NAME: &str = r"(?x)
     (?i: hash | sha\d | md5 | digest | checksum | integrity | fingerprint | public | commit | etag
        | signature | nonce | base64 | alphabet | chars | cursor | expected | cache )
-    | (?: ^ | [_.-] ) (?i: id | uid | uuid | guid | sha | rev | pub | url | src | href | path ) $
-    | [a-z] (?: Id | ID | Url | Path ) $";
+    | (?: ^ | [_.-] ) (?i: id | uid | uuid | guid | sha | rev | pub | url | src | href | path | address ) $
+    | [a-z] (?: Id | ID | Url | Path | Address ) $";
 
+/// Where a password stands. Each form has one group.
 const PASSWORD: &str = r#"(?xm)
-    (?i: passw(?:or)?d | passphrase | secret | _pwd | _pass ) ["']?
-    (?: \s*(?::=|=>|[:=])\s* ["'] ([^\s"']{8,100}) ["'] | (?:=|:\ ) ([^\s"'(),;.]{8,100}) (?:;|\r?$) )"#;
+    (?i: passw(?:or)?d | passphrase | secret | [_"']pwd | _pass ) ["']?
+    (?: \s*(?::=|=>|[:=])\s* ["'] ([^\s"']{8,100}) ["']
+      | = ([^\s"'(),;.]{8,100}) (?:[;\s]|$)
+      | :\  ([^\s"'(),;.<]{8,100}) (?:;|\r?$)
+      | > ([^\s<]{8,100}) </ )
+    | \ (?:-u|--user)\ ["']? [\w.@-]+ : ([^\s"']{8,100})"#;
 
-const URL_PASSWORD: &str = r#"[[:alnum:]]://[^\s:/?#@"']{0,100}:([^\s/@"']{1,200})@[\w\[$\{]"#;
+/// A generated key with symbols in it, such as Django's, which is no run of [`VALUE`].
+const SYMBOL_KEY: &str = r#"(?x)
+    (?i: (?:secret|api).?key | token ) ["']? \s*(?::=|=>|[:=])\s* ["'] ([^\s"'/\\]{20,100}) ["']"#;
+
+/// A login as it should be written, with a bare `@` in its name, with a bare `/` in its password,
+/// and as Go's database drivers take it.
+const URL_PASSWORD: &str = r#"(?x)
+    [[:alnum:]]://
+    (?: (?: [^\s:/?\#@"']{0,100} | [\w.+-]+@[\w.-]+ ) : ([^\s/@"']{1,200})
+      | [\w.-]+ : ([[:alnum:]+]* [[:alpha:]] [[:alnum:]+]* / [[:alnum:]+/=]{0,200}) )
+    @ (?: sha256: | [\w\[$\{] )
+    | \w : ([^\s/@"':]{1,200}) @tcp\("#;
 
 /// How far before a value its name is looked for.
 const LEAD_BYTES: usize = 100;
@@ -37,9 +60,11 @@ const LEAD_BYTES: usize = 100;
 pub struct Assignments {
     value: Regex,
     lead: Regex,
+    announced: Regex,
     secret_name: Regex,
     public_name: Regex,
     password: Regex,
+    symbol_key: Regex,
     url_password: Regex,
 }
 
@@ -49,20 +74,26 @@ impl Assignments {
         Ok(Self {
             value: ascii(VALUE)?,
             lead: ascii(LEAD)?,
+            announced: ascii(ANNOUNCED)?,
             secret_name: ascii(SECRET_NAME)?,
             public_name: ascii(PUBLIC_NAME)?,
             password: ascii(PASSWORD)?,
+            symbol_key: ascii(SYMBOL_KEY)?,
             url_password: ascii(URL_PASSWORD)?,
         })
     }
 
     pub fn find(&self, text: &str) -> impl Iterator<Item = Hit> {
         let text = text.as_bytes();
-        let in_urls = self.url_password.captures_iter(text).filter_map(|groups| groups.get(1));
+        let in_urls = self.url_password.captures_iter(text);
+        let in_urls = in_urls.filter(|groups| !groups[0].ends_with(b"@sha256:")).filter_map(group);
         let in_urls = in_urls.filter(|password| !is_template(password.as_bytes()));
-        let passwords = self.password.captures_iter(text);
-        let passwords = passwords.filter_map(|groups| groups.get(1).or(groups.get(2)));
+        let passwords = self.password.captures_iter(text).filter_map(group);
         let passwords = passwords.filter(|password| is_strong(password.as_bytes()));
+        let with_symbols = self.symbol_key.captures_iter(text).filter_map(group).filter(|key| {
+            let key = key.as_bytes();
+            key.iter().any(is_symbol) && is_strong(key) && entropy(key) >= 4.0
+        });
         let random = self.value.find_iter(text).filter(|value| {
             let is_called = text.get(value.end()) == Some(&b'(');
             let before = &text[value.start().saturating_sub(LEAD_BYTES)..value.start()];
@@ -70,11 +101,16 @@ impl Assignments {
         });
         (in_urls.map(|found| ("password-in-url", found.start())))
             .chain(passwords.map(|found| ("password", found.start())))
-            .chain(random.map(|found| ("high-entropy-assignment", found.start())))
+            .chain(
+                random.chain(with_symbols).map(|found| ("high-entropy-assignment", found.start())),
+            )
     }
 
     /// Whether a random `value` is a secret, judging by what comes `before` it.
     fn is_secret(&self, before: &[u8], value: &[u8]) -> bool {
+        if self.announced.is_match(before) {
+            return true;
+        }
         let Some(lead) = self.lead.captures(before) else { return false };
         let name = &lead[1];
         let [equals, colon, quote, scheme] = [2, 3, 4, 5].map(|group| lead.get(group).is_some());
@@ -92,7 +128,12 @@ impl Assignments {
     }
 }
 
-/// Whether `value` is neither words, nor a number, nor a pattern such as `abcdef`.
+/// The one group that matched.
+fn group(groups: Captures<'_>) -> Option<Match<'_>> {
+    groups.iter().skip(1).flatten().next()
+}
+
+/// Whether `value` is neither words, nor a number such as `4096u64`, nor a pattern such as `abcdef`.
 fn is_random(value: &[u8]) -> bool {
     let runs = || value.split(|byte| !byte.is_ascii_alphanumeric());
     let in_words: usize =
@@ -101,7 +142,9 @@ fn is_random(value: &[u8]) -> bool {
     runs().any(|run| run.len() >= 10)
         && in_words * 2 < value.len()
         && counting * 2 < value.len()
-        && value.iter().any(u8::is_ascii_alphabetic)
+        && value.iter().filter(|byte| byte.is_ascii_alphabetic()).count() > 1
+        // A type such as `Ed25519PrivateKey`.
+        && !value.ends_with(b"Key")
         && entropy(value) >= 3.0
 }
 
@@ -111,6 +154,13 @@ fn words(run: &[u8]) -> impl Iterator<Item = &[u8]> {
         a.is_ascii_digit() == b.is_ascii_digit()
             && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
     })
+    .map(without_acronym)
+}
+
+/// `Mutable` for `CFMutable`. Chance makes shorter words too often.
+fn without_acronym(piece: &[u8]) -> &[u8] {
+    let word = &piece[piece.iter().rposition(u8::is_ascii_uppercase).unwrap_or(0)..];
+    if word.len() >= 6 { word } else { piece }
 }
 
 /// Whether a piece of an identifier could be said aloud.
@@ -134,9 +184,12 @@ fn entropy(value: &[u8]) -> f64 {
     shares.map(|share| -share * share.log2()).sum()
 }
 
+fn is_symbol(byte: &u8) -> bool {
+    b"!@#$%^&*?".contains(byte)
+}
+
 /// How many of lower case, upper case, digits and symbols `value` mixes.
 fn classes(value: &[u8]) -> usize {
-    let is_symbol = |byte: &u8| b"!@#$%^&*?".contains(byte);
     let tests: [&dyn Fn(&u8) -> bool; 4] =
         [&u8::is_ascii_lowercase, &u8::is_ascii_uppercase, &u8::is_ascii_digit, &is_symbol];
     tests.iter().filter(|test| value.iter().any(test)).count()

@@ -29,7 +29,7 @@ struct Found<'a> {
 type Rule = (Kind, &'static str, fn(&Found) -> bool);
 
 const RULES: &[Rule] = &[
-    (Kind::Query, r#"[[:alpha:]]://[^\s?"'<>`]+\?([^\s"'<>`]*[^\s"'<>`.,;:)\]\\])"#, always),
+    (Kind::Query, r#"[[:alpha:]]://[^\s?"'<>`]+\?([^\s"'<>`]*[^\s"'<>`.,;:)\]\\])"#, is_query),
     (
         Kind::Query,
         r#"[[:alnum:]]\.[a-z]{2,}/[^\s?"'<>`]*\?([[:word:]]+=[^\s"'<>`]*[^\s"'<>`.,;:)\]\\])"#,
@@ -41,14 +41,14 @@ const RULES: &[Rule] = &[
         is_mailbox,
     ),
     (Kind::Phone, r"\+[1-9]\d{0,2}(?:[ .-]?\(\d{1,4}\))?(?:[ .-]?\d){6,13}\b", is_international),
-    (Kind::Phone, r"(?:\b1[ .-]?)?\(\d{2,5}\)[ .-]?\d{3,4}[ .-]\d{4}\b", is_not_a_call),
-    (Kind::Phone, r"\b(?:1-)?[2-9]\d\d-\d{3}-\d{4}\b|\b[2-9]\d\d\.\d{3}\.\d{4}\b", is_whole),
-    (Kind::Phone, r"\b[2-9]\d\d [2-9]\d\d[ -]\d{4}\b", stands_alone),
-    (Kind::Phone, r"\b0[1-9](?:\d{0,2} \d{3,4} \d{3,4}|\d{1,3} \d{6,8})\b", stands_alone),
+    (Kind::Phone, r"(?:\b1[ .-]?)?\(\d{2,5}\)[ .-]?\d{3,4}[ .-]?\d{4}\b", is_not_a_call),
+    (Kind::Phone, r"\b(?:1-)?[1-9]\d\d-\d{3}-\d{4}\b|\b[2-9]\d\d\.\d{3}\.\d{4}\b", is_whole),
+    (Kind::Phone, r"\b[2-9]\d\d [2-9]\d\d[ -]\d{4}\b", is_not_in_a_row),
+    (Kind::Phone, r"\b0[1-9](?:\d{0,2} \d{3,4} \d{3,4}|\d{1,3} \d{6,8})\b", is_not_in_a_row),
     (
         Kind::Phone,
-        r#"(?x) (?: (?i-u: phone | \bmobile | \bfax | whatsapp ) (?i-u: _?(?:number|no) )? | \b(?i-u: tel | call ) )
-           ["']? \ ?[:=.]?\ ? ["']? ( \+? \(? \d (?: [\ .()/-]{0,2} \d ){6,14} ) \b"#,
+        r#"(?x) (?: (?i-u: phone | \bmobile | \bfax | whatsapp ) (?i-u: _?(?:number|no) )? | \b(?i-u: tel | call[:\ ] ) )
+           ["']? \ ?[:=.(]??\ ? ["']? ( \+? (?: \(\d{1,5}\)\ ? )? \d (?: [\ .()/-]{0,2} \d ){6,14} ) \b"#,
         always,
     ),
     (Kind::Coordinates, r"-?\b\d{1,3}\.\d{4,}(?: ?, ?| )-?\d{1,3}\.\d{4,}\b", is_place),
@@ -119,6 +119,11 @@ fn always(_: &Found) -> bool {
     true
 }
 
+/// Not an operator in a template, as in `https://host/${user?.id}`.
+fn is_query(found: &Found) -> bool {
+    !found.value.starts_with(['.', '?', ':'])
+}
+
 /// Not `git@host:repo`, `icon@2x.png`, `package@1.2.beta` or the product `x@self.weights`.
 fn is_mailbox(found: &Found) -> bool {
     const FILES: &[&str] = &["png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "service"];
@@ -157,10 +162,15 @@ fn is_whole(found: &Found) -> bool {
     !goes_on(&mut found.before.chars().rev()) && !goes_on(&mut found.after.chars())
 }
 
-/// Not part of a list of numbers.
-fn stands_alone(found: &Found) -> bool {
+/// Not part of a row of numbers with spaces between them. Commas part telephone numbers too.
+fn is_not_in_a_row(found: &Found) -> bool {
+    stands_alone(found, " -")
+}
+
+/// Not part of a list of numbers with these `separators`.
+fn stands_alone(found: &Found, separators: &str) -> bool {
     let number_follows = |side: &mut dyn Iterator<Item = char>| {
-        side.take(4).find(|c| !" ,-".contains(*c)).is_some_and(|c| c.is_ascii_digit())
+        side.take(4).find(|c| !separators.contains(*c)).is_some_and(|c| c.is_ascii_digit())
     };
     is_whole(found)
         && !number_follows(&mut found.before.chars().rev())
@@ -174,5 +184,5 @@ fn is_place(found: &Found) -> bool {
         numbers.map(f64::abs).fold((f64::MAX, 0.0_f64), |(low, high), n| (low.min(n), high.max(n)));
     // A map's address goes on with its zoom: `@48.8584,2.2945,17z`.
     let is_pinned = found.before.ends_with('@');
-    low <= 90.0 && (5.0..=180.0).contains(&high) && (is_pinned || stands_alone(found))
+    low <= 90.0 && (5.0..=180.0).contains(&high) && (is_pinned || stands_alone(found, " ,-:"))
 }

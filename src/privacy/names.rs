@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
 use regex::{Regex, RegexBuilder};
 
 use super::ScanError;
@@ -33,12 +34,15 @@ impl Names {
     }
 
     fn of<'a>(listed: impl Iterator<Item = &'a String>) -> Result<Self, ScanError> {
-        let mut names: Vec<Vec<&str>> = listed.map(|name| words(name)).collect();
+        let composer = ComposingNormalizerBorrowed::new_nfc();
+        let listed: Vec<_> = listed.map(|name| composer.normalize(name)).collect();
+        let mut names: Vec<Vec<&str>> = listed.iter().map(|name| words(name)).collect();
         names.retain(|words| !words.is_empty());
         // The first alternative that matches wins, so `Acme Corp` goes before `Acme`.
         names.sort_by_key(|words| Reverse(words.concat().len()));
         let pattern = |words: &Vec<&str>| {
-            words.iter().map(|word| regex::escape(word)).collect::<Vec<_>>().join(BETWEEN_WORDS)
+            let words = words.iter().map(|word| word.chars().map(spellings).collect());
+            words.collect::<Vec<String>>().join(BETWEEN_WORDS)
         };
         let any = names.iter().map(pattern).collect::<Vec<_>>().join("|");
         let build =
@@ -50,9 +54,28 @@ impl Names {
     pub fn find(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let found = self.any.iter().flat_map(|any| any.find_iter(text));
         found.map(|name| name.range()).filter(|name| {
-            let is_short = name.len() < SHORT && text[name.clone()].is_ascii();
+            let spelled = &text[name.clone()];
+            let letters = spelled.bytes().filter(u8::is_ascii_alphanumeric).count();
+            let is_short = letters < SHORT && spelled.is_ascii();
             !is_short || (is_word_edge(text, name.start) && is_word_edge(text, name.end))
         })
+    }
+}
+
+/// A name's letters in lower case and without accents, which all its spellings share.
+pub(super) fn identity(name: &str) -> String {
+    let apart = DecomposingNormalizerBorrowed::new_nfd().normalize(name);
+    apart.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
+/// A pattern for one letter. macOS stores an accent apart from it, and identifiers drop the accent.
+fn spellings(letter: char) -> String {
+    let whole = letter.to_string();
+    let apart = DecomposingNormalizerBorrowed::new_nfd().normalize(&whole);
+    match apart.chars().next() {
+        _ if apart == whole => regex::escape(&whole),
+        Some(base) if base.is_ascii_alphabetic() => format!("(?:{whole}|{apart}|{base})"),
+        _ => format!("(?:{whole}|{})", regex::escape(&apart)),
     }
 }
 

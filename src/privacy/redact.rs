@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::Names;
 use super::details::{self, Kind};
+use super::names::{self, Names};
 
 /// Gives each value one placeholder, across all the texts that it redacts.
 pub struct Redactor<'a> {
@@ -52,7 +52,7 @@ impl<'a> Redactor<'a> {
     }
 
     fn placeholder(&mut self, kind: Kind, value: &str) -> String {
-        let letters = || value.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect();
+        let letters = || names::identity(value);
         let (label, identity) = match kind {
             Kind::Name => ("NAME", letters()),
             Kind::Address => ("ADDRESS", letters()),
@@ -76,7 +76,8 @@ mod tests {
 
     fn names() -> Names {
         let mut config = Config::default();
-        config.privacy.names = ["Acme", "Blue Harbor", "IBM", "Zoë", " "].map(String::from).into();
+        config.privacy.names =
+            ["Acme", "Blue Harbor", "IBM", "Zoë", "AT&T", " "].map(String::from).into();
         Names::new(&config).unwrap()
     }
 
@@ -86,6 +87,10 @@ mod tests {
         for (text, expected) in [
             ("AcmeClient ACME_URL myacme", "[NAME_1]Client [NAME_1]_URL my[NAME_1]"),
             ("blue_harbor BlueHarbor ZOË", "[NAME_1] [NAME_1] [NAME_2]"),
+            ("Zoë Zoe\u{308} zoe_id zoetrope", "[NAME_1] [NAME_1] [NAME_1]_id zoetrope"),
+            ("AT&T: cat the file", "[NAME_1]: cat the file"),
+            ("020 7946 0958, 020 7946 0959", "[PHONE_1], [PHONE_2]"),
+            ("setPhone(4155550132); call (415)5550132", "setPhone([PHONE_1]); call [PHONE_1]"),
             ("+// Blue\n+// Harbor pays", "+// [NAME_1]\n+//  pays"),
             ("myIBMClient ibm_id libmagic", "my[NAME_1]Client [NAME_1]_id libmagic"),
             ("to='A.b+c@acme.example', a.b+c@acme.example.", "to='[EMAIL_1]', [EMAIL_1]."),
@@ -117,6 +122,7 @@ mod tests {
             550e8400-e29b-41d4-a716-446655440000 9fceb02d0ae598e95dc970b74767f19372d61af8\n\
             [1, 2, 3] [100, 200, 3000] [12.3456, 45.6789, 78.9012] (0.1234, 0.5678) 3.14159, 2.71828\n\
             a?.b ?? c ? d : e; n+12345678; 1_000_000; 4294967295; latency = 12.50; long = 1.25\n\
+            f.call(1000000) `https://x.example/${user?.id}/a` 10:30:45.123456 12.345678\n\
             https://example.com/a/b#c 200 OK in 3 ways, 404 Not Found, f(100) 200-3000\n";
         assert_eq!(Redactor::new(&names()).redact(code), code);
     }

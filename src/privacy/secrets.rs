@@ -8,6 +8,7 @@ use super::assignments::Assignments;
 use super::gitleaks::Gitleaks;
 use super::keys::Key;
 use super::tokens::Tokens;
+use crate::config::panel::KeySource;
 use crate::config::{Config, Home};
 use crate::disk::DiskError;
 use crate::model::Env;
@@ -55,7 +56,8 @@ pub struct Scanner {
 impl Scanner {
     pub fn new(config: &Config, home: &Home, env: &Env) -> Result<Self, ScanError> {
         let mut keys = Vec::new();
-        for source in config.key_sources() {
+        let tray = config.tray.as_ref().map(|tray| tray.token_file.as_path());
+        for source in config.key_sources().chain([KeySource { variable: None, file: tray }]) {
             keys.extend(Key::all_in(source, home, env)?);
         }
         Ok(Self {

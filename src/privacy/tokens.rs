@@ -15,7 +15,7 @@ const SHAPES: &[(&str, &str)] = &[
     ("age-key", r"AGE-SECRET-KEY-1[A-Z0-9]{50}"),
     ("jwt", r"eyJ[\w-]{10,}\.eyJ[\w-]{8,}\.[\w-]{10}"),
     // Models
-    ("anthropic-key", r"sk-ant-[a-z]{2,8}\d\d-[\w-]{20}"),
+    ("anthropic-key", r"sk-ant-[a-z]{2,8}\d\d-[\w-]{20}|\bsk-ant-[\w-]{40}"),
     ("openrouter-key", r"sk-or-v\d-[[:alnum:]]{20}"),
     ("openai-key", r"sk-(?:proj|svcacct|admin)-[\w-]{30}|\bsk-[[:alnum:]]{32}"),
     ("groq-key", r"gsk_[[:alnum:]]{30}"),

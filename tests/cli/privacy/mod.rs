@@ -48,11 +48,41 @@ fn a_secret_is_named_by_rule_and_line_and_never_shown() {
 }
 
 #[test]
+fn a_secret_is_found_in_each_place_where_people_put_one() {
+    let sandbox = Sandbox::new();
+    let (hex, password) = (made_of("0123456789abcdef", 32), format!("aB3{}", random(9)));
+    let symbols = made_of("abcdefghijklmnopqrstuvwxyz0123456789!@#$%^&*(-_=+)", 50);
+    for (rule, text) in [
+        ("high-entropy-assignment", format!("CURSOR_API_KEY={hex}")),
+        ("high-entropy-assignment", format!("HASHICORP_TOKEN={hex}")),
+        ("high-entropy-assignment", format!("privatekey: {hex}")),
+        ("high-entropy-assignment", format!("process.env.API_KEY || '{hex}'")),
+        ("high-entropy-assignment", format!("+const apiKey =\n+  '{hex}';")),
+        ("high-entropy-assignment", format!("- name: API_TOKEN\n  value: {hex}")),
+        ("high-entropy-assignment", format!("<key>API_KEY</key>\n<string>{hex}</string>")),
+        ("high-entropy-assignment", format!("ENV API_KEY {hex}")),
+        ("high-entropy-assignment", format!("SECRET_KEY = '{symbols}'")),
+        ("password", format!("PGPASSWORD={password} psql")),
+        ("password", format!("<password>{password}</password>")),
+        ("password", format!("curl -u admin:{password} localhost")),
+        ("password-in-url", format!("postgres://app:{password}/x@db/x")),
+        ("password-in-url", format!("smtp://me@corp.example:{password}@mail.example")),
+        ("password-in-url", format!("root:{password}@tcp(db:3306)/app")),
+    ] {
+        stopped(gate(&sandbox, text)).says(&format!("found {rule} at"));
+    }
+}
+
+#[test]
 fn ordinary_code_passes_byte_for_byte() {
     let code = format!(
         "token = os.environ[\"GITHUB_TOKEN\"]\r\nlet key = self.settings.encryptionKeyV2;\n\
          password: Option<Vec<u8>>\nurl = f\"postgres://{{user}}:{{password}}@db/x\"\n\
          checksum = \"{hex}\"\nrev = \"{hex}\"\n\"integrity\": \"sha512-{}==\"\n\
+         token_address = \"0x{hex}\"\npassword_hash = \"{hex}\"\ndocker://node:18@sha256:{hex}\n\
+         http://localhost:5173/@vite/client ssh://git@host:Org/repo@v1 PWD=/home/Me2/app\n\
+         key: ed25519.Ed25519PrivateKey, tokens: CFMutableArrayRef, secret: Option<[u8; 32]>\n\
+         KEY_MASK = 4503599627370496i64\nfrom(IHardwareToken, 0x{hex})\n\
          api_key = \"your-api-key-goes-here\"\nclass = \"task-list-item-checkbox-container-wrapper-x\"",
         random(86),
         hex = made_of("0123456789abcdef", 40),
@@ -73,13 +103,16 @@ fn listed_names_are_replaced_however_the_config_was_saved() {
 fn every_configured_key_is_a_secret_whatever_it_looks_like() {
     let mut sandbox = Sandbox::new();
     sandbox.configure(
-        "[[experts]]\nname = 'a'\nprovider = 'gemini'\nmodel = 'm'\nkey_env = 'A_KEY'\nkey_file = '~/a.key'",
+        "[[experts]]\nname = 'a'\nprovider = 'gemini'\nmodel = 'm'\nkey_env = 'A_KEY'\nkey_file = '~/a.key'\n\
+         [tray]\ntoken_file = '~/tray.txt'",
     );
     sandbox.set_env("A_KEY", "plain-words-one");
     sandbox.set_env("TYPESAFE_API_KEY", "plain-words-two");
     write(sandbox.home.join("a.key"), "\u{feff}A_KEY=\"plain-words-three\"\r\n");
-    let outcome = stopped(gate(&sandbox, "plain-words-one\nplain-words-two\nplain-words-three"));
-    assert_eq!(outcome.stderr.matches("configured-key").count(), 3);
+    write(sandbox.home.join("tray.txt"), "\u{feff}plain-words-four");
+    let text = ["one", "two", "three", "four"].map(|word| format!("plain-words-{word}\n"));
+    let outcome = stopped(gate(&sandbox, text.concat()));
+    assert_eq!(outcome.stderr.matches("configured-key").count(), 4);
     assert!(!outcome.stderr.contains("plain-words"));
 }
 
