@@ -1,5 +1,7 @@
 //! A program's arguments, read by the usual conventions.
 
+use globset::GlobBuilder;
+
 use crate::shell::Word;
 
 pub fn operands(words: &[Word]) -> Vec<&Word> {
@@ -31,4 +33,9 @@ pub fn has_flag(words: &[Word], letter: char, long: &str) -> bool {
     words
         .iter()
         .any(|word| word.text == long || word.text.strip_prefix('-').is_some_and(has_letter))
+}
+
+/// Whether the glob `pattern` covers `name`.
+pub fn matches(pattern: &str, name: &str) -> bool {
+    GlobBuilder::new(pattern).build().is_ok_and(|glob| glob.compile_matcher().is_match(name))
 }

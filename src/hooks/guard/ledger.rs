@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::GlobBuilder;
-
-use super::arguments::{has_flag, operands, split};
+use super::arguments::{has_flag, matches, operands, split};
+use super::find::Find;
 use super::{Block, Folder, script_of};
 use crate::git::layout::{self, checkout_around};
 use crate::hooks::ToolCall;
@@ -76,7 +75,7 @@ impl Guard<'_> {
                 self.copy(&sources, target)
             }
             "rsync" => self.rsync(command.arguments()),
-            "find" if deletes(command) || next.is_some_and(removes_its_input) => self.find(command),
+            "find" => self.find(command.arguments(), next.is_some_and(removes_its_input)),
             "git" => self.git(command.arguments()),
             _ => Ok(()),
         }
@@ -152,11 +151,14 @@ impl Guard<'_> {
             let names_one = text.ends_with(LEDGER) || text.ends_with(".claude");
             return if names_one { Err(loses(Path::new(&file.text))) } else { Ok(()) };
         };
-        let is_doomed = |ledger: &PathBuf| {
-            ledger.starts_with(&path) || (!file.is_literal && glob_reaches(&path, ledger))
-        };
-        let doomed = self.ledgers_near(&path).into_iter().find(is_doomed);
-        doomed.map_or(Ok(()), |ledger| Err(loses(&ledger)))
+        self.ledgers_under(file, &path).next().map_or(Ok(()), |ledger| Err(loses(&ledger)))
+    }
+
+    /// The ledgers at or below `path`, which is what `file` names.
+    fn ledgers_under(&self, file: &Word, path: &Path) -> impl Iterator<Item = PathBuf> {
+        self.ledgers_near(path).into_iter().filter(move |ledger| {
+            ledger.starts_with(path) || (!file.is_literal && glob_reaches(path, ledger))
+        })
     }
 
     /// The ledgers of the repositories around `path` and around the current folder.
@@ -171,26 +173,20 @@ impl Guard<'_> {
             .collect()
     }
 
-    /// A `find` that deletes, where nothing narrows it or a name test picks the ledger.
-    fn find(&self, command: &Command) -> Result<(), Block> {
-        let name = command.value_of("-name").or(command.value_of("-iname"));
-        let picks =
-            |name: &Word| ["ledger.md", ".claude"].iter().any(|ours| matches(&name.text, ours));
-        let narrows =
-            |word: &Word| ["-empty", "-path", "-regex", "-size"].contains(&word.text.as_str());
-        let is_other_kind =
-            command.value_of("-type").is_some_and(|kind| !kind.text.contains(['f', 'd']));
-        if name.is_some_and(|name| !picks(name))
-            || is_other_kind
-            || command.arguments().iter().any(narrows)
-        {
-            return Ok(());
+    /// A `find` that deletes a ledger or a folder above one, or hands it to what does.
+    fn find(&self, arguments: &[Word], output_is_removed: bool) -> Result<(), Block> {
+        let find = Find::new(arguments, output_is_removed);
+        for root in find.roots() {
+            let Some(path) = self.folder.path(&root) else { continue };
+            let is_removed = |ledger: &PathBuf| {
+                let below: PathBuf = ledger.iter().skip(path.iter().count()).collect();
+                find.removes(Path::new(&root.text), &below)
+            };
+            if let Some(ledger) = self.ledgers_under(&root, &path).find(is_removed) {
+                return Err(loses(&ledger));
+            }
         }
-        let mut starts = command.arguments().split(|word| word.text.starts_with('-'));
-        match starts.next().unwrap_or_default() {
-            [] => self.remove(&Word::literal(".")),
-            roots => roots.iter().try_for_each(|root| self.remove(root)),
-        }
+        Ok(())
     }
 
     fn git(&self, arguments: &[Word]) -> Result<(), Block> {
@@ -260,10 +256,6 @@ fn is_ledger(path: &Path, write: Write) -> bool {
         || (has_title && (is_in_claude || name.contains("ledger")))
 }
 
-fn deletes(find: &Command) -> bool {
-    find.has_argument("-delete") || find.has_argument("rm")
-}
-
 fn removes_its_input(command: &Command) -> bool {
     command.is_piped && command.program() == Some("xargs") && command.has_argument("rm")
 }
@@ -289,10 +281,6 @@ fn glob_reaches(glob: &Path, file: &Path) -> bool {
             let is_hidden = name.starts_with('.') && !pattern.contains('.');
             pattern == name || (!is_hidden && matches(&pattern, &name))
         })
-}
-
-fn matches(pattern: &str, name: &str) -> bool {
-    GlobBuilder::new(pattern).build().is_ok_and(|glob| glob.compile_matcher().is_match(name))
 }
 
 fn overwrites(ledger: &Path) -> Block {

@@ -3,6 +3,7 @@
 //! They catch an agent's slips. They see only what the call spells out, so they are no sandbox.
 
 mod arguments;
+mod find;
 mod folder;
 pub mod ledger;
 pub mod mail;
