@@ -19,7 +19,7 @@ const MIXED: &str = r"(?-i:[A-Z]{1,4}\d[A-Z\d-]{3,})";
 const END: &str = r"(?:$|[^\w./:-]|\.(?:\s|$))";
 /// As people write one in a sentence, which the secret scan does not look for.
 const PASSWORD: &str = r"(?i)\bpass(?:word|phrase)(?: is:?|:) +\S{3,}\d";
-const LOGIN_PATH: &str = r"(?i)(?:log-?in|log_in|sign[-_]?in|magic|verif|reset|confirm|activat|invit|o?auth|sso|session)[^?#]*(?:/|[?#].*=)[\w.%~-]*\d[\w.%~-]{7,}|/magic(?:[-_]?link)?/[\w-]+";
+const LOGIN_PATH: &str = r"(?i)(?:log-?in|log_in|sign[-_]?in|magic|verif|reset|confirm|activat|invit|o?auth|sso|session)[^?#]*(?:/|[?#].*=)(?:[\w.%~-]*\d[\w.%~-]{7,}|[a-z0-9]{16,})|/magic(?:[-_]?link)?/[\w-]+";
 const LOGIN_QUERY: &str = r"(?i)[?&#](?:\w*token\w*|code|oobcode|otp|key|ticket|sig|signature|secret|auth|magic|jwt|nonce)=.";
 
 /// Each leak's kind and line. None of them repeats what it found.
@@ -54,9 +54,11 @@ fn one_time_code() -> Result<Regex, regex::Error> {
     let forms = [
         format!(r"{CODE_NAMES}(?:[^\d]{{0,30}}[\s:=*`])?(?:{DIGITS}|{MIXED}){END}"),
         format!(r"{CODE_LEADS}(?:{DIGITS}|{MIXED}){END}"),
+        // Six digits are the usual length, and too many for a status or a year.
+        format!(r"\bcode(?: is)?[\s:=*`]+\d{{3}}[ -]?\d{{3}}{END}"),
         format!(r"(?:^|\s){DIGITS} is [^\d\n]{{0,30}}\bcode\b"),
         format!(
-            r"\b(?:use|enter) {DIGITS} (?:to|as|for) [^\d\n]{{0,20}}(?:sign|log|verif|confirm|code)"
+            r"\b(?:use|enter) (?:code )?{DIGITS} (?:to|as|for) [^\d\n]{{0,20}}(?:sign|log|verif|confirm|code)"
         ),
     ];
     Regex::new(&format!("(?im){}", forms.join("|")))
