@@ -88,9 +88,12 @@ impl Plan {
         let mut hub = sources.hub.as_ref().map(fetch).transpose()?;
         let manifest =
             hub.as_ref().map(|hub| Manifest::read(&hub.tree)).transpose()?.unwrap_or_default();
-        let named = manifest.public.as_ref().map(|public| match public.origin() {
-            Some((_, url)) => url.clone(),
-            None => home.expand(&public.path).display().to_string(),
+        let named = manifest.public.as_ref().and_then(|public| match public.origin() {
+            Some((_, url)) => Some(url.clone()),
+            None => {
+                let folder = home.expand(&public.path);
+                folder.exists().then(|| folder.display().to_string())
+            }
         });
         let public = sources.public.as_ref().or(named.as_ref()).map(fetch).transpose()?;
 
@@ -106,11 +109,13 @@ impl Plan {
         let halves = [(Half::Public, &public, &manifest.public), (Half::Hub, &hub, &manifest.hub)];
         let mut files = BTreeMap::new();
         for (half, fetched, repository) in halves {
-            let Some(fetched) = fetched else { continue };
-            plan.lay(half, &fetched.tree, &manifest.home, home, &mut files);
+            if let Some(fetched) = fetched {
+                plan.lay(half, &fetched.tree, &manifest.home, home, &mut files);
+            }
             if let Some(repository) = repository {
                 let below_home = repository.path.strip_prefix("~").unwrap_or(&repository.path);
-                plan.add_clone(home.user_dir(), below_home, repository, Some(&fetched.branch));
+                let branch = fetched.as_ref().map(|fetched| &fetched.branch);
+                plan.add_clone(home.user_dir(), below_home, repository, branch);
             }
         }
         for (path, file) in files {

@@ -213,3 +213,13 @@ fn it_writes_nowhere_outside_its_targets() {
     sandbox.commit(&hub, &[("manifest.json", &manifest.replace("~/code", text(&outside)))]);
     restore(&sandbox, &hub, &["--yes"]).exits(1).says("--workspace");
 }
+
+#[test]
+fn a_public_half_that_never_left_the_old_machine_does_not_stop_the_rest() {
+    let (machine, new) = (Machine::new(), Sandbox::new());
+    machine.sandbox.git(&machine.public, &["remote", "remove", "origin"]);
+    write(machine.claude.join("plans/today.md"), "Ship.");
+    machine.backup(&["--yes"]).ok();
+    restore(&new, &machine.remote("hub"), &["--yes"]).ok().says("agent-config (it is local-only");
+    assert_eq!(fs::read_to_string(new.home.join(".claude/plans/today.md")).unwrap(), "Ship.");
+}
