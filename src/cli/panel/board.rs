@@ -43,7 +43,7 @@ fn describe(Board { scores, problems }: &Board) -> String {
         "taster",
         ">agrees",
         ">false pass",
-        ">planted",
+        ">planted pass",
         ">false rej",
         ">no ans",
         ">time",

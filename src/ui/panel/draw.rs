@@ -75,13 +75,16 @@ fn draw_scores(canvas: &mut Canvas, area: Rect, board: &Board) {
         .corner(corner)
         .footer(footer)
         .draw(canvas, area);
-    let [rejections, silences] =
-        if is_roomy { ["False rejections", "No answer"] } else { ["False rej", "No ans"] };
+    let [planted, rejections, silences] = if is_roomy {
+        ["Planted pass", "False rejections", "No answer"]
+    } else {
+        ["Planted", "False rej", "No ans"]
+    };
     let table = Table::new([
         Column::left("Taster"),
         Column::right("Agrees"),
         Column::right("False pass"),
-        Column::right("Planted"),
+        Column::right(planted),
         Column::right(rejections),
         Column::right(silences),
         Column::right("Time").optional(),
