@@ -127,7 +127,7 @@ fn row(report: &Report) -> Vec<String> {
         report.repo.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         if report.hold.is_some() { "on hold".to_owned() } else { report.status.to_string() },
         format!("{merged}/{}", report.items.len()),
-        report.metrics.spend.cost().replace("cost ", ""),
+        report.metrics.spend.cost(),
         text::fit(&text::one_line(&report.goal), 40).into_owned(),
     ]
 }

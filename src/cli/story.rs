@@ -126,7 +126,7 @@ fn metrics(metrics: &Metrics) -> String {
         let tokens = Some(spend.tokens.total())
             .filter(|total| *total > 0)
             .map_or("unknown".to_owned(), text::tokens);
-        vec![name.to_owned(), spend.calls.to_string(), tokens, spend.cost().replace("cost ", "")]
+        vec![name.to_owned(), spend.calls.to_string(), tokens, spend.cost()]
     });
     lines.push(output::table(&["role", ">calls", ">tokens", ">API-equivalent cost"], rows));
     lines.extend(metrics.estimated_saving.map(|saving| {

@@ -9,14 +9,11 @@ const BODY_LINES: usize = 30;
 /// From the item's instructions, which the person and the reviewer have read. A worker's own
 /// messages have had no such reader.
 pub fn message_for(item: &plan::Item) -> String {
-    let instructions = text::printable(item.instructions.trim());
-    let line_end = instructions.find('\n').unwrap_or(instructions.len());
-    let sentence_end = instructions[..line_end].find(". ").map_or(line_end, |dot| dot + 1);
-    let (sentence, rest) = instructions.split_at(sentence_end);
+    let (sentence, rest) = item.opening();
     let (subject, rest) = if sentence.chars().count() <= WIDTH + 1 {
-        (sentence.trim_end().trim_end_matches(['.', ':']).to_owned(), rest.trim())
+        (text::printable(sentence).trim_end_matches(['.', ':']).to_owned(), rest)
     } else {
-        (item.id.as_str().replace('-', " "), &*instructions)
+        (item.id.as_str().replace('-', " "), item.instructions.trim())
     };
     let mut letters = subject.chars();
     let subject: String =
@@ -28,11 +25,16 @@ pub fn message_for(item: &plan::Item) -> String {
         .map(|point| wrap(&format!("- {}", text::one_line(point)), "  "))
         .collect();
     let body = if points.is_empty() {
-        rest.lines().take(BODY_LINES).map(|line| wrap(line, "")).collect()
+        text::printable(rest).lines().map(|line| wrap(line, "")).collect()
     } else {
         points
     };
-    format!("{subject}\n\n{}", body.join("\n")).trim_end().to_owned()
+    let body = body.join("\n");
+    let mut lines: Vec<&str> = body.lines().collect();
+    if lines.len() > BODY_LINES {
+        lines.splice(BODY_LINES.., ["…"]);
+    }
+    format!("{subject}\n\n{}", lines.join("\n")).trim_end().to_owned()
 }
 
 fn wrap(line: &str, indent: &str) -> String {

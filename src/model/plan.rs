@@ -98,6 +98,15 @@ impl Plan {
 }
 
 impl Item {
+    /// The first sentence of the instructions, and the rest.
+    pub fn opening(&self) -> (&str, &str) {
+        let text = self.instructions.trim();
+        let line_end = text.find('\n').unwrap_or(text.len());
+        let (sentence, rest) =
+            text.split_at(text[..line_end].find(". ").map_or(line_end, |dot| dot + 1));
+        (sentence.trim_end(), rest.trim_start())
+    }
+
     fn validate(&self) -> Result<(), (&'static str, String)> {
         if self.tier == Tier::Opus {
             return Err(("tier", "use haiku or sonnet; harder work belongs in `opus_keep`".into()));

@@ -86,8 +86,8 @@ impl Spend {
         match self.cost_usd {
             Some(cost) if self.unpriced_calls > 0 => format!("{}+", text::dollars(cost)),
             Some(cost) => text::dollars(cost),
-            None if self.calls == 0 => "no cost".to_owned(),
-            None => "cost unknown".to_owned(),
+            None if self.calls == 0 => "none".to_owned(),
+            None => "unknown".to_owned(),
         }
     }
 }
@@ -96,6 +96,7 @@ impl fmt::Display for Spend {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.tokens.total() {
             0 => f.write_str(&self.cost()),
+            total if self.cost_usd.is_none() => write!(f, "{} tok · no price", text::tokens(total)),
             total => write!(f, "{} tok · {}", text::tokens(total), self.cost()),
         }
     }

@@ -1,4 +1,4 @@
-//! The plan card: every item and every command that will run, then the instructions in full.
+//! The plan card: every item and every command that will run, then the rest of the instructions.
 
 use ratatui::text::{Line, Span};
 
@@ -46,13 +46,11 @@ fn summary(plan: &PlanCard, width: u16, theme: &Theme) -> Vec<Line<'static>> {
 fn item(planned: &PlannedItem, width: u16, theme: &Theme) -> Vec<Line<'static>> {
     let item = &planned.item;
     let mark = if planned.deferred.is_some() { Mark::Dormant } else { Mark::Busy };
-    let mut heading =
-        Line::from(vec![mark.span(theme), Span::styled(item.id.to_string(), theme.strong)]);
+    let mut heading = Line::from(Span::styled(item.id.to_string(), theme.strong));
     heading.push_span(Span::styled(format!("  {}  ", item.tier.name()), theme.muted));
-    let room = usize::from(width).saturating_sub(heading.width());
-    heading.push_span(text::fit(&text::one_line(&item.instructions), room).into_owned());
+    heading.push_span(text::one_line(item.opening().0));
     let row = |label: &str, text: Span| labelled(&format!("  {label}"), LABELS, text, width, theme);
-    let mut rows = vec![heading];
+    let mut rows = hanging(mark.span(theme), heading, width);
     if let Some((why, detail)) = &planned.deferred {
         rows.extend(row(
             "waits",
@@ -71,7 +69,10 @@ fn item(planned: &PlannedItem, width: u16, theme: &Theme) -> Vec<Line<'static>> 
 
 fn brief(planned: &PlannedItem, width: u16, theme: &Theme) -> Vec<Line<'static>> {
     let item = &planned.item;
-    let mut rows = hanging("  ", Span::raw(item.instructions.trim()), width);
+    let mut rows = match item.opening().1 {
+        "" => Vec::new(),
+        rest => hanging("  ", Span::raw(rest), width),
+    };
     for (label, texts) in
         [("  tests", &item.test_files), ("  review", &item.acceptance), ("  ask", &item.jev_checks)]
     {
@@ -79,7 +80,7 @@ fn brief(planned: &PlannedItem, width: u16, theme: &Theme) -> Vec<Line<'static>>
             texts.iter().flat_map(|text| labelled(label, LABELS, Span::raw(text), width, theme)),
         );
     }
-    headed(&format!("Instructions for {}", item.id), rows, theme)
+    headed(&format!("More on {}", item.id), rows, theme)
 }
 
 fn headed(heading: &str, mut rows: Vec<Line<'static>>, theme: &Theme) -> Vec<Line<'static>> {
