@@ -115,6 +115,18 @@ impl Bench<'_> {
         Ok((exit, changed))
     }
 
+    /// Whether a file that git is told to store with LF was committed with CRLF.
+    pub fn has_stray_line_endings(&self) -> bool {
+        let git = self.workshop.repo.git_in(self.path()).args(["ls-files", "--eol", "-z"]);
+        fields(&git.bytes().unwrap_or_default()).any(|entry| {
+            let entry = String::from_utf8_lossy(entry);
+            matches!(
+                entry.split_whitespace().take(3).collect::<Vec<_>>()[..],
+                ["i/crlf" | "i/mixed", _, "attr/text"]
+            )
+        })
+    }
+
     fn check_out(&mut self, commit: &Sha) -> Result<(), WorkError> {
         self.slot.commit = None;
         let repo = self.workshop.repo;

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::WorkError;
-use crate::git::{GitError, Repo, fields};
-use crate::model::{Branch, ItemId, Sha};
+use crate::git::{Git, GitError, Repo, fields};
+use crate::model::{Branch, Env, ItemId, Sha};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Place {
@@ -108,6 +108,14 @@ impl Place {
         Ok(saved)
     }
 
+    /// Takes back what the setup did to tracked files. A lock file that it rewrote would otherwise
+    /// count against the worker.
+    pub fn undo_edits(&self, repo: &Repo) -> Result<(), GitError> {
+        repo.checkout_at(&self.worktree)?;
+        let git = repo.git_in(&self.worktree).without_hooks();
+        git.args(["reset", "--quiet", "--hard", "--no-recurse-submodules"]).run()
+    }
+
     /// Removes the lock files that a git killed here would leave. Nothing may be running in it.
     pub fn clear_locks(&self, repo: &Repo) -> Result<(), GitError> {
         let git_dir = repo.checkout_at(&self.worktree)?.git_dir;
@@ -119,13 +127,13 @@ impl Place {
         Ok(())
     }
 
-    /// Commits for an agent that cannot.
-    pub fn commit_all(&self, repo: &Repo, message: &str) -> Result<(), GitError> {
+    /// Commits for an agent that cannot, in its `env`, which has an identity and asks for no signature.
+    pub fn commit_all(&self, repo: &Repo, env: &Env, message: &str) -> Result<(), GitError> {
         repo.checkout_at(&self.worktree)?;
         if self.uncommitted(repo)?.is_empty() {
             return Ok(());
         }
         repo.git_in(&self.worktree).args(["add", "--all"]).run()?;
-        repo.git_in(&self.worktree).args(["commit", "--quiet", "--file=-"]).input(message).run()
+        Git::new(&self.worktree, env).args(["commit", "--quiet", "--file=-"]).input(message).run()
     }
 }

@@ -40,9 +40,14 @@ impl Ending {
     }
 
     /// Whether the command gave an answer of its own. The codes here are a shell's or `timeout`'s
-    /// for a missing program, one that cannot be run, and one that was ended from outside.
+    /// for a missing program, one that cannot be run, and one that was ended from outside. A crash,
+    /// such as a failed C `assert`, is an answer, whether or not a shell is left to report it.
     pub fn is_an_answer(self) -> bool {
-        matches!(self, Self::Code(code) if !matches!(code, 124 | 126 | 127 | 129 | 130 | 137 | 143))
+        match self {
+            Self::Code(code) => !matches!(code, 124 | 126 | 127 | 129 | 130 | 137 | 143),
+            Self::Signal(signal) => Self::Code(128 + signal).is_an_answer(),
+            Self::TimedOut(_) => false,
+        }
     }
 }
 

@@ -56,6 +56,8 @@ pub enum Progress {
     Placed(Place),
     /// The worktree is set up, and the round starts from this commit.
     Began(Sha),
+    /// The person has brought the branch onto this newer base.
+    Rebased(Base),
     Candidate(Sha),
     PullRequest(PullRequest),
 }
@@ -154,6 +156,9 @@ impl Run {
             }
             (Progress::Began(commit), Step::Work { start, is_running }) => {
                 (item.is_furnished, *start, *is_running) = (true, Some(commit), true);
+            }
+            (Progress::Rebased(base), Step::Judge { recheck: true }) => {
+                (item.base, item.passed) = (base, None);
             }
             (Progress::Candidate(commit), Step::Land { candidate, .. }) => {
                 *candidate = Some(commit)

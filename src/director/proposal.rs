@@ -36,8 +36,13 @@ impl Run {
         self.opus_keep.extend(plan.opus_keep);
         for (spec, deferred) in plan.items.into_iter().zip(deferrals) {
             // Only a deferred item can have the same id, and this is its second draft.
-            self.items.retain(|item| item.spec.id != spec.id);
+            let first_draft = self.index_of(&spec.id).map(|index| self.items.remove(index));
             let index = self.add(spec);
+            // One that was deferred when it was redone has been paid for, and has a worktree.
+            if let Some(draft) = first_draft {
+                let item = self.item_mut(index);
+                (item.calls, item.place) = (draft.calls.clone(), draft.place.clone());
+            }
             if deferred.is_some() {
                 self.dispatch(index, deferred);
             }

@@ -95,7 +95,9 @@ fn syntax_error(command: &str, bench: &Bench, env: &Env) -> Option<String> {
 }
 
 fn likely_cause(bench: &Bench) -> &'static str {
-    if bench.path().join(".gitmodules").exists() {
+    if bench.has_stray_line_endings() {
+        "\nSome files were committed with other line endings than .gitattributes asks for, so git sees them as changed in a new worktree; if that is the cause, commit `git add --renormalize .`"
+    } else if bench.path().join(".gitmodules").exists() {
         "\nSubmodules are empty in a new worktree; if that is the cause, add `git submodule update --init` to `setup`."
     } else {
         ""

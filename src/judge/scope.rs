@@ -93,18 +93,26 @@ fn can_meet(ours: &[String], theirs: &[String]) -> bool {
 }
 
 fn parts_can_meet(a: &str, b: &str) -> bool {
-    let matches =
-        |pattern, name| glob(pattern).is_none_or(|glob| glob.compile_matcher().is_match(name));
-    match (a.split_once(WILD).zip(a.rsplit_once(WILD)), b.split_once(WILD).zip(b.rsplit_once(WILD)))
-    {
+    // Compiling a glob is slow, and its plain ends rule out nearly every name.
+    let matches = |pattern, (start, end), name: &str| {
+        name.starts_with(start)
+            && name.ends_with(end)
+            && glob(pattern).is_none_or(|glob| glob.compile_matcher().is_match(name))
+    };
+    match (plain_ends(a), plain_ends(b)) {
         (None, None) => a == b,
-        (Some(_), None) => matches(a, b),
-        (None, Some(_)) => matches(b, a),
-        (Some(((a_start, _), (_, a_end))), Some(((b_start, _), (_, b_end)))) => {
+        (Some(ends), None) => matches(a, ends, b),
+        (None, Some(ends)) => matches(b, ends, a),
+        (Some((a_start, a_end)), Some((b_start, b_end))) => {
             (a_start.starts_with(b_start) || b_start.starts_with(a_start))
                 && (a_end.ends_with(b_end) || b_end.ends_with(a_end))
         }
     }
+}
+
+/// What comes before a part's first wildcard and after its last, if it has any.
+fn plain_ends(part: &str) -> Option<(&str, &str)> {
+    Some((part.split_once(WILD)?.0, part.rsplit_once(WILD)?.1))
 }
 
 #[cfg(test)]

@@ -124,6 +124,21 @@ impl Base {
         Ok(self)
     }
 
+    /// The newer base that `branch` stands on, if it has merged the target or been rebased onto it.
+    pub fn newer_under(&self, repo: &Repo, branch: &Branch) -> Result<Option<Self>, GitError> {
+        let local = repo.tip(&self.target)?;
+        let remote = self.remote.as_ref().map(|remote| remote_tip(repo, remote, &self.target));
+        let tips: Vec<Sha> = local.iter().cloned().chain(remote.transpose()?.flatten()).collect();
+        let Some(head) = repo.tip(branch)?.filter(|_| !tips.is_empty()) else { return Ok(None) };
+        let git = repo.git().args(["merge-base", head.as_str()]).args(tips.iter().map(Sha::as_str));
+        let Some(sha) = git.answer()?.map(Sha::new) else { return Ok(None) };
+        if sha == self.sha || !repo.contains(&sha, &self.sha)? {
+            return Ok(None);
+        }
+        let is_caught_up = local.map_or(Ok(false), |tip| repo.contains(&tip, &sha))?;
+        Ok(Some(Self { sha, lag: self.lag.clone().filter(|_| !is_caught_up), ..self.clone() }))
+    }
+
     pub fn catch_up_notice(&self) -> Option<String> {
         let Self { name, sha, target, .. } = self;
         self.lag.as_ref().map(|_| {

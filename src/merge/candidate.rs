@@ -53,8 +53,12 @@ pub fn build(workshop: Workshop, order: &Order, parent: &Sha) -> Result<Sha, Mer
 }
 
 fn merged_tree(repo: &Repo, order: &Order, parent: &Sha) -> Result<String, MergeError> {
+    // Only the reviewed diff may land. Merging the branch's own history would start from any newer
+    // commit of the target that it holds, and undo what the branch has taken back out of that.
+    let files = format!("{}^{{tree}}", order.commit);
+    let reviewed = repo.plain_commit(&files, &[&order.base.sha], "The reviewed change")?;
     let git = repo.git().args(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"]);
-    let git = git.args([parent.as_str(), order.commit.as_str()]);
+    let git = git.args([parent.as_str(), reviewed.as_str()]);
     let output = git.output()?;
     let mut printed = fields(&output.stdout).map(String::from_utf8_lossy);
     // A conflict prints a tree too, with markers in it. A bad ref also exits 1, but prints none.

@@ -93,7 +93,7 @@ async fn merge_outcome(hub: &Hub, run: RunId, id: &ItemId) -> Result<String, Fau
         }
         (Step::Capped(_), Some(why), ..) => {
             format!(
-                "{why}\n`kitchen runs redo {run} {id}` starts it over on the new tip, and `recheck` tries it again as it is"
+                "{why}\n`kitchen runs redo {run} {id}` starts it over on the new tip; or rebase its branch yourself and `recheck` it"
             )
         }
         (_, Some(why), ..) => why.to_owned(),

@@ -30,6 +30,8 @@ pub struct Floor {
     runs: Board,
     sites: BTreeMap<RunId, Arc<Site>>,
     running: BTreeMap<(RunId, Ticket), (Job, CancellationToken)>,
+    /// Why the store will not take what these jobs have to tell it.
+    stuck: BTreeMap<(RunId, Ticket), String>,
     cards: BTreeMap<(RunId, Asked), HeldCard>,
     /// One for each item in progress, and one for the run's own jobs.
     panes: BTreeMap<(RunId, Option<ItemId>), Pane>,
@@ -72,6 +74,24 @@ impl Floor {
         let story = self.change(hub, id, events)?;
         self.reconcile(hub);
         Ok(story)
+    }
+
+    /// As [`Self::apply`], for a job that tries again until the store takes its event.
+    pub(super) fn apply_from(
+        &mut self,
+        hub: &Arc<Hub>,
+        job: &Job,
+        event: Event,
+    ) -> Result<(), ApplyError> {
+        let changed = self.change(hub, job.run, [event]);
+        match &changed {
+            Err(ApplyError::Store(error)) => {
+                self.stuck.insert((job.run, job.ticket), error.to_string())
+            }
+            _ => self.stuck.remove(&(job.run, job.ticket)),
+        };
+        self.reconcile(hub);
+        changed.map(drop)
     }
 
     /// Frees a job's place, so that the next can start.
@@ -120,7 +140,8 @@ impl Floor {
     }
 
     pub(super) fn reconcile(&mut self, hub: &Arc<Hub>) {
-        let trouble = self.observe(hub).and_then(|()| Ok(self.raise_cards(hub)?)).err();
+        let failure = self.observe(hub).and_then(|()| Ok(self.raise_cards(hub)?)).err();
+        let trouble = failure.map(|it| it.to_string()).or(self.stuck.values().next().cloned());
         let wanted: Vec<Job> = self.open_runs().flat_map(|run| run.jobs()).collect();
         self.call_off_all_but(&wanted);
         // Without its budgets up to date and its cards up, a run must not spend.
@@ -130,7 +151,6 @@ impl Floor {
         self.sites.retain(|id, _| self.runs.get(id).is_some_and(|run| run.is_open()));
         // Last, so that whoever sees a ready item finds its card in the queue.
         hub.runs.board.send_replace(self.runs.clone());
-        let trouble = trouble.map(|error| error.to_string());
         hub.trouble.send_if_modified(|shown| std::mem::replace(shown, trouble.clone()) != trouble);
     }
 

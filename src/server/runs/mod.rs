@@ -75,7 +75,12 @@ pub(super) async fn resume(hub: &Arc<Hub>) -> Result<(), Fault> {
         // Two days back covers today's spending in any time zone.
         let mut stored = loader.store.live_runs(Utc::now() - TimeDelta::days(2))?;
         stored.extend(loader.store.latest_runs(None, RECENT_RUNS)?);
-        loader.runs.floor().resume(&loader, load_all(&stored)?);
+        let runs = load_all(&stored)?;
+        // Every job reads the config, so a typo in it would cap all that the runs were doing.
+        if runs.iter().any(|run| !run.jobs().is_empty()) {
+            Config::load(&loader.home)?;
+        }
+        loader.runs.floor().resume(&loader, runs);
         Ok::<_, Fault>(())
     })
     .await?;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::line::{Line, assert_holds, fate, item, item_with, of};
+use super::line::{Line, assert_holds, fate, item, item_with, of, rounds};
 
 #[test]
 fn each_deferral_has_its_reason_and_its_output() {
@@ -43,6 +43,32 @@ fn a_script_that_the_item_is_to_write_counts_as_red() {
     let line = Line::new();
     line.script("worker", "echo true > taste.sh; chmod +x taste.sh; commit");
     line.run(&[item_with("soup", json!({"files": ["taste.sh"], "accept_cmd": "./taste.sh"}))]).ok();
+}
+
+#[test]
+fn a_test_that_crashes_counts_as_red() {
+    let line = Line::new();
+    let accept = "grep -qs done soup.txt || { ulimit -c 0; kill -ABRT $$; }";
+    line.run(&[item_with("soup", json!({"accept_cmd": accept}))]).ok();
+}
+
+#[test]
+fn a_setup_that_rewrites_a_tracked_file_does_not_count_against_the_worker() {
+    let line = Line::new();
+    line.project(json!({"checks": {"CHECK_SUITE": "true"}, "setup": "echo relocked >> README"}));
+    assert_eq!(rounds(&line.run(&[item("soup")]).ok().json(), "soup"), ["haiku ok"]);
+}
+
+#[test]
+fn line_endings_that_git_would_change_are_named_as_the_likely_cause() {
+    let line = Line::new();
+    line.project(json!({"checks": {"CHECK_SUITE": "touch run.bat"}}));
+    line.commit(&[("run.bat", "echo\r\n")]);
+    crate::support::write(line.repo.join(".gitattributes"), "*.bat text eol=crlf\n");
+    line.git(&["add", ".gitattributes"]);
+    line.git(&["commit", "--quiet", "--message=Set line endings"]);
+    let report = line.run(&[item("soup")]).exits(1).json();
+    assert_holds(&of(&report, "soup")["detail"], "git add --renormalize");
 }
 
 #[test]

@@ -47,6 +47,22 @@ fn a_plan_card_survives_a_crash_and_a_stop() {
     assert_eq!(line.noted("launches").len(), 3);
 }
 
+#[test]
+fn a_config_that_broke_meanwhile_holds_the_run_until_it_is_mended() {
+    let line = Line::new();
+    line.script("worker", "gate soup; cook");
+    line.start(&[item("soup")]);
+    line.reached("soup");
+    line.crash();
+
+    line.configure("[director]\nwrokers = 1");
+    line.kitchen(&["report"]).exits(2).says("wrokers");
+
+    line.configure("");
+    line.open("soup");
+    assert_eq!(rounds(&line.finish(), "soup"), ["haiku ok"]);
+}
+
 /// Counts a point, and at the chosen one kills the server.
 const TICK: &str = r#"tick() {
     [ -e "$DESK/armed" ] || return 0

@@ -139,6 +139,57 @@ fn after_a_conflict_nothing_lands_and_the_item_is_redone_on_the_new_tip() {
 }
 
 #[test]
+fn a_conflict_that_the_person_resolves_is_judged_and_reviewed_on_its_new_base() {
+    let line = ready();
+    let tip = line.commit(&[("soup.txt", "mine\n"), ("theirs", "unrelated\n")]);
+    line.approve("soup").exits(1).says("recheck");
+    line.sandbox.git(&line.worktree("soup"), &["rebase", "--quiet", "-X", "theirs", "main"]);
+
+    line.kitchen(&["runs", "recheck", "soup"]).ok();
+
+    line.show("soup").says(&format!("on {}", &tip[..7]));
+    let review = line.prompt("reviewer-soup-2");
+    assert!(review.contains("-mine") && !review.contains("unrelated"), "{review}");
+    line.approve("soup").ok();
+    assert_eq!((line.git(&["rev-parse", "main~"]), &*read(&line, "soup.txt")), (tip, "done 1\n"));
+}
+
+#[test]
+fn a_new_base_on_which_the_acceptance_already_passes_proves_nothing() {
+    let line = ready();
+    line.commit(&[("soup.txt", "done by hand\n")]);
+    line.sandbox.git(&line.worktree("soup"), &["rebase", "--quiet", "-X", "theirs", "main"]);
+    line.kitchen(&["runs", "recheck", "soup"]).ok();
+    let report = line.finish();
+    assert_eq!(fate(&report, "soup"), "capped error");
+    assert_holds(&of(&report, "soup")["detail"], "exited with 0");
+
+    line.plans("planner", &[item_with("soup", json!({"accept_cmd": "grep -q 'done 1' soup.txt"}))]);
+    line.kitchen(&["runs", "redo", "soup"]).ok();
+    assert_eq!(fate(&line.finish(), "soup"), "deferred accept_green");
+    line.kitchen(&["runs", "replan"]).ok();
+    line.approve("plan").ok();
+    let report = line.finish();
+    assert_eq!(of(&report, "soup")["spend"]["calls"], 4, "both drafts are paid for");
+    assert_eq!(of(&report, "soup")["branch"], "wf/soup");
+}
+
+#[test]
+fn a_worker_that_merged_the_target_and_took_that_back_undoes_nothing_of_the_persons() {
+    let line = Line::new();
+    line.script("worker", "gate soup; git merge --quiet main; git rm --quiet theirs; cook");
+    line.start(&[item("soup")]);
+    line.reached("soup");
+    line.commit(&[("theirs", "committed since")]);
+    line.open("soup");
+
+    line.approve("soup").ok();
+
+    assert_eq!(line.git(&["show", "--format=", "--name-only"]), "soup.txt");
+    assert_eq!(read(&line, "theirs"), "committed since");
+}
+
+#[test]
 fn a_target_rewound_past_the_base_does_not_get_the_dropped_commit_back() {
     let line = Line::new();
     line.commit(&[("mistake", "")]);

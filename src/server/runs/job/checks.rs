@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Shift, place_of};
 use crate::checkout::{self, WorkError};
-use crate::director::{Item, Outcome, Step};
-use crate::judge::{self, Baseline, Scope, Submission};
+use crate::director::{Item, Outcome, Progress, Step};
+use crate::judge::{self, Baseline, Deferred, Scope, Submission};
 use crate::merge::Base;
 use crate::model::outcome::RunStatus;
 use crate::{compose, text};
@@ -25,14 +25,38 @@ impl Shift<'_> {
     }
 
     pub(super) fn judge(&self, item: &Item) -> Result<Outcome, WorkError> {
+        let newer_base = self.follow_rebase(item)?;
         let submission = Submission {
             spec: &item.spec,
             commands: &item.commands,
             place: place_of(item)?,
-            base: &item.base.sha,
+            base: &newer_base.as_ref().unwrap_or(&item.base).sha,
             sent_back: item.sent_back.as_ref(),
         };
         judge::judge(self.workshop(), &submission).map(Outcome::Judged)
+    }
+
+    /// Moves the item's base to where the person has brought its branch, as they do to resolve a
+    /// conflict. The card's proof is about the base, so the baseline is taken again there.
+    fn follow_rebase(&self, item: &Item) -> Result<Option<Base>, WorkError> {
+        if item.step != (Step::Judge { recheck: true }) {
+            return Ok(None);
+        }
+        let Some(base) = item.base.newer_under(&self.tools.repo, &place_of(item)?.branch)? else {
+            return Ok(None);
+        };
+        if !item.is_adopted()
+            && let Some(Deferred { reason, detail }) = self.baseline_of(item, &base)?
+        {
+            let (sha, why) = (base.sha.short(), reason.words().1);
+            return Err(WorkError::CannotStart(format!("it is now on {sha}, and {why}: {detail}")));
+        }
+        self.progress(Progress::Rebased(base.clone()))?;
+        Ok(Some(base))
+    }
+
+    fn baseline_of(&self, item: &Item, base: &Base) -> Result<Option<Deferred>, WorkError> {
+        Baseline::at(self.workshop(), &base.sha)?.deferral(&item.commands, &Scope::of(&item.spec))
     }
 
     /// Pins the target's new tip for one item, and takes its baseline there.
@@ -41,8 +65,7 @@ impl Shift<'_> {
         let base = Base::find(repo, Some(&item.base.name), warnings)
             .map_err(|error| WorkError::CannotStart(error.to_string()))?;
         let base = self.run.brief.route.pin(repo, base, warnings)?;
-        let deferred = Baseline::at(self.workshop(), &base.sha)?
-            .deferral(&item.commands, &Scope::of(&item.spec))?;
+        let deferred = self.baseline_of(item, &base)?;
         let earlier =
             item.commit.as_ref().map(|commit| repo.patch(&item.base.sha, commit)).transpose()?;
         // The worktree itself is reset, and its work saved, when the next round starts.

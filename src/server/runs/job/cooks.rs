@@ -15,6 +15,7 @@ use crate::director::{Item, Outcome, Progress, Step};
 use crate::judge::Surroundings;
 use crate::model::Sha;
 use crate::model::plan::{Plan, Verdict};
+use crate::process::Mark;
 use crate::{compose, disk};
 
 /// About half a million tokens. A diff is reviewed whole or not at all.
@@ -82,7 +83,10 @@ impl Shift<'_> {
             match self.launch(Briefing { agent, duty, prompt, round, folder: &place.worktree })? {
                 Launched::Done(_) if agent.commits() => None,
                 Launched::Done(_) => {
-                    place.commit_all(repo, &item.message).err().map(|error| error.to_string())
+                    let env =
+                        self.tools.environment.for_agent(&place.worktree, &self.hub.runs.ports);
+                    let env = Mark::errand(&self.hub.home).apply(env);
+                    place.commit_all(repo, &env, &item.message).err().map(|error| error.to_string())
                 }
                 Launched::Failed(why) => Some(why),
                 Launched::Interrupted(why) => return Ok(Outcome::Interrupted(why)),
@@ -109,6 +113,9 @@ impl Shift<'_> {
         }
         if is_new || !item.is_furnished {
             self.workshop().set_up(&place.worktree)?;
+            if self.workshop().setup.is_some() {
+                place.undo_edits(repo)?;
+            }
         }
         // A file that git does not ignore would count against the worker.
         let is_ignored = |file: &Path| {

@@ -67,11 +67,10 @@ pub(super) fn spawn(
 /// Stores an event, waiting out a full disk or a lock: what an agent was paid for must not be lost.
 fn record(hub: &Arc<Hub>, job: &Job, event: &Event) -> Result<(), WorkError> {
     loop {
-        let applied = hub.runs.floor().apply(hub, job.run, [event.clone()]);
+        let applied = hub.runs.floor().apply_from(hub, job, event.clone());
         match applied {
-            Ok(_) => return Ok(()),
-            Err(ApplyError::Store(error)) if !hub.stopping.is_cancelled() => {
-                hub.trouble.send_replace(Some(error.to_string()));
+            Ok(()) => return Ok(()),
+            Err(ApplyError::Store(_)) if !hub.stopping.is_cancelled() => {
                 std::thread::sleep(STORE_RETRY);
             }
             Err(_) => return Err(WorkError::CalledOff),
