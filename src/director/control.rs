@@ -155,7 +155,7 @@ impl Run {
                 "{id} is deferred; `kitchen runs replan` gives it back to the planner"
             ))),
             _ => Err(Refusal(format!(
-                "{id} is {}, and only a capped or ready item can be sent back",
+                "{id} is {}, and this needs an item that is capped, ready or rejected",
                 item.status()
             ))),
         }

@@ -57,9 +57,10 @@ impl Repo {
         &self.env
     }
 
-    /// Its folder's name, without a bare repository's `.git`.
+    /// Its folder's name, without a bare repository's `.git`. `app/.bare` is called `app`.
     pub fn name(&self) -> String {
-        let name = self.root.file_name().unwrap_or_default().to_string_lossy();
+        let folder = self.root.parent().filter(|_| self.root.ends_with(".bare"));
+        let name = folder.unwrap_or(&self.root).file_name().unwrap_or_default().to_string_lossy();
         name.strip_suffix(".git").unwrap_or(&name).to_owned()
     }
 

@@ -1,12 +1,12 @@
 //! Running a program for its output, with no terminal and a deadline.
 
 use std::ffi::OsStr;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
-use std::sync::mpsc;
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -14,10 +14,14 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use crate::model::Env;
 
+const STDERR_GRACE: Duration = Duration::from_secs(1);
+
 #[derive(Debug, thiserror::Error)]
 pub enum RunError {
     #[error("cannot run `{program}`: {cause}")]
     NotStarted { program: String, cause: io::Error },
+    #[error("cannot run `{program}`: the folder {} is gone", folder.display())]
+    NoFolder { program: String, folder: PathBuf },
     #[error("`{program}` did not finish within {}", humantime::format_duration(*limit))]
     TimedOut { program: String, limit: Duration },
 }
@@ -35,7 +39,13 @@ pub fn output(command: &mut Command, input: &[u8], limit: Duration) -> Result<Ou
     let not_started = |cause| RunError::NotStarted { program: program.clone(), cause };
     let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
     command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-    let mut child = command.spawn().map_err(not_started)?;
+    // The system gives the same error for a missing folder as for a missing program.
+    let mut child = command.spawn().map_err(|cause| match command.get_current_dir() {
+        Some(folder) if !folder.exists() => {
+            RunError::NoFolder { program: program.clone(), folder: folder.to_owned() }
+        }
+        _ => not_started(cause),
+    })?;
     let group = Pid::from_child(&child);
     if let Some(mut stdin) = child.stdin.take() {
         let input = input.to_vec();
@@ -43,7 +53,7 @@ pub fn output(command: &mut Command, input: &[u8], limit: Duration) -> Result<Ou
         thread::spawn(move || stdin.write_all(&input));
     }
     let (sender, finished) = mpsc::sync_channel(1);
-    thread::spawn(move || sender.send(child.wait_with_output()));
+    thread::spawn(move || sender.send(collect(child)));
     match finished.recv_timeout(limit) {
         Ok(output) => output.map_err(not_started),
         Err(_) => {
@@ -54,6 +64,25 @@ pub fn output(command: &mut Command, input: &[u8], limit: Duration) -> Result<Ou
             Err(RunError::TimedOut { program, limit })
         }
     }
+}
+
+/// All of a program's stdout, and its stderr until shortly after its exit. A git hook's background
+/// job, or a shared ssh connection, holds stderr open for as long as it lives.
+fn collect(mut child: Child) -> io::Result<Output> {
+    let (said, (reading, closed)) = (Arc::new(Mutex::new(Vec::new())), mpsc::sync_channel::<()>(0));
+    if let Some(mut pipe) = child.stderr.take() {
+        let said = said.clone();
+        thread::spawn(move || {
+            let (_reading, mut chunk) = (reading, [0; 8192]);
+            while let Ok(size @ 1..) = pipe.read(&mut chunk) {
+                said.lock().unwrap_or_else(PoisonError::into_inner).extend(&chunk[..size]);
+            }
+        });
+    }
+    let output = child.wait_with_output()?;
+    let _ = closed.recv_timeout(STDERR_GRACE);
+    let stderr = said.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    Ok(Output { stderr, ..output })
 }
 
 /// Where a shell in `folder` with `env` would find `program`.

@@ -190,6 +190,27 @@ fn a_worker_that_merged_the_target_and_took_that_back_undoes_nothing_of_the_pers
 }
 
 #[test]
+fn a_hook_that_leaves_a_job_running_does_not_hold_the_merge_up() {
+    let line = ready();
+    let job = r#"while [ -d "$DESK" ] && [ ! -e "$DESK/hook.open" ]; do sleep 0.02; done &"#;
+    fs::create_dir_all(line.repo.join(".git/hooks")).unwrap();
+    let hook = line.sandbox.program("post-merge", job);
+    std::os::unix::fs::symlink(hook, line.repo.join(".git/hooks/post-merge")).unwrap();
+    line.approve("soup").ok().says("merged into main");
+    line.open("hook");
+}
+
+#[test]
+fn a_repository_that_has_moved_is_named_and_its_card_comes_back() {
+    let line = ready();
+    let (card, elsewhere) = (line.card("soup"), line.sandbox.root.join("elsewhere"));
+    fs::rename(&line.repo, &elsewhere).unwrap();
+    line.sandbox.kitchen(&elsewhere, &["approve", &card]).exits(1).says("app is gone");
+    fs::rename(&elsewhere, &line.repo).unwrap();
+    line.approve("soup").ok();
+}
+
+#[test]
 fn a_target_rewound_past_the_base_does_not_get_the_dropped_commit_back() {
     let line = Line::new();
     line.commit(&[("mistake", "")]);

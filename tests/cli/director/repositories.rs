@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::line::{Line, assert_holds, fate, item, of};
+use super::line::{Line, assert_holds, fate, item, item_with, of, rounds};
 use crate::support::{Sandbox, write};
 
 #[test]
@@ -78,6 +78,41 @@ fn a_bare_repository_with_worktrees_works() {
     line.approve("soup").ok();
     assert!(line.repo.join("soup.txt").exists());
     assert_eq!(line.git(&["worktree", "list"]).lines().count(), 2);
+}
+
+#[test]
+fn a_bare_repository_in_a_hidden_folder_gets_worktrees_in_plain_sight() {
+    let mut line = Line::new();
+    let shop = line.sandbox.root.join("shop");
+    line.git(&["clone", "--quiet", "--bare", ".", "../shop/.bare"]);
+    line.sandbox.git(&shop.join(".bare"), &["worktree", "add", "--quiet", "../main", "main"]);
+    line.repo = shop.join("main");
+    line.run(&[item("soup")]).ok();
+    assert!(shop.join("shop-wf-soup/soup.txt").exists());
+}
+
+#[test]
+fn reading_the_main_checkout_never_takes_its_index_lock() {
+    let line = Line::new();
+    let index = || std::fs::read(line.repo.join(".git/index")).unwrap();
+    // A plain `git status` would now lock the index, to store this file's new time.
+    let readme = std::fs::File::options().write(true).open(line.repo.join("README")).unwrap();
+    readme.set_modified(std::time::UNIX_EPOCH).unwrap();
+    let before = index();
+    line.run(&[item("soup")]).ok();
+    line.kitchen(&["worktrees"]).ok();
+    assert_eq!(index(), before);
+    line.git(&["status"]);
+    assert_ne!(index(), before);
+}
+
+#[test]
+fn an_acceptance_command_that_reads_the_main_checkout_never_turns_green() {
+    let mut line = Line::new();
+    line.sandbox.set_env("INSTALLED", line.repo.clone());
+    let accept = r#"grep -qs done "$INSTALLED/soup.txt""#;
+    let soup = item_with("soup", json!({"tier": "sonnet", "accept_cmd": accept}));
+    assert_eq!(rounds(&line.run(&[soup]).exits(1).json(), "soup"), ["sonnet accept_red"; 2]);
 }
 
 #[test]

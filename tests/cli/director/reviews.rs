@@ -27,6 +27,14 @@ fn the_reviewer_gets_the_spec_and_the_whole_diff_and_nothing_of_the_workers() {
 }
 
 #[test]
+fn a_large_binary_file_is_named_to_the_reviewer_as_not_shown() {
+    let line = Line::new();
+    line.script("worker", r"{ printf '\377'; head -c 9000 /dev/zero; } > photo; cook");
+    line.run(&[item_with("soup", json!({"files": ["soup.txt", "photo"]}))]).ok();
+    assert_holds(line.prompt("reviewer-soup-1"), "diff --git a/photo b/photo\nNOT SHOWN");
+}
+
+#[test]
 fn a_revision_uses_a_round_and_a_second_one_caps_with_the_worktree_intact() {
     let line = Line::new();
     line.script("reviewer-soup-1", "revise");
