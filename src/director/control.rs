@@ -64,6 +64,7 @@ impl Run {
 
     /// Stops all unfinished work. Worktrees, ready items and approved merges stay.
     pub(super) fn cancel(&mut self, cap: Cap) {
+        self.record(None, "cancelled; worktrees and ready items stay");
         for index in 0..self.items.len() {
             if self.items[index].step.is_cooking() {
                 // An item that never had its baseline must get one before any retry.
@@ -73,7 +74,6 @@ impl Run {
             }
         }
         self.ending = Some(Ending::Cancelled);
-        self.record(None, "cancelled; worktrees and ready items stay");
         if !matches!(self.phase, Phase::Cleanup | Phase::Resting) {
             self.enter(Phase::Cooking);
         }

@@ -30,7 +30,7 @@ fn cancelling_ends_the_agents_and_keeps_their_work_and_the_ready_cards() {
     line.start(&[item("soup"), item("pie")]);
     let (worker, card) = (line.reached("soup"), line.card("pie"));
 
-    line.kitchen(&["runs", "cancel"]).ok();
+    line.kitchen(&["runs", "cancel"]).ok().says("worktrees and ready items stay");
 
     let report = line.finish();
     assert_eq!(

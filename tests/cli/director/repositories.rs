@@ -170,3 +170,15 @@ fn checks_get_a_git_identity_when_there_is_none_and_a_merge_asks_for_the_persons
     line.git(&["config", "user.email", "test@example.com"]);
     line.approve("soup").ok();
 }
+
+#[test]
+fn the_commit_that_is_made_for_codex_needs_no_identity_and_no_signing_key() {
+    let line = Line::new();
+    let codex =
+        line.sandbox.program("codex", r#"echo done > soup.txt; echo '{"type": "turn.completed"}'"#);
+    line.configure(&format!("[roles.mechanical]\nagent = \"codex\"\ncommand = [{codex:?}]"));
+    let settings =
+        "[user]\nuseConfigOnly = true\n[commit]\ngpgSign = true\n[gpg]\nprogram = false\n";
+    write(line.sandbox.home.join(".gitconfig"), settings);
+    assert_eq!(rounds(&line.run(&[item("soup")]).ok().json(), "soup"), ["haiku ok"]);
+}
