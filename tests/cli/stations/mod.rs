@@ -3,6 +3,7 @@
 mod agents;
 mod crew;
 mod programs;
+mod real_agent;
 mod terminal;
 
 use std::path::{Path, PathBuf};
