@@ -64,7 +64,8 @@ fn each_worktree_shows_its_commits_changes_ledger_and_whether_it_is_merged() {
     scene.kitchen(&["worktrees"]).ok().says("job (missing)");
     assert_eq!(scene.list()[0]["changed_files"], Value::Null);
     assert_eq!(scene.list()[0]["is_partial"], true);
-    assert!(!scene.kitchen(&["worktrees"]).ok().stdout.contains("(missing)  0 B"));
+    let table = scene.kitchen(&["worktrees"]).ok().stdout;
+    assert_eq!(table.split_whitespace().skip_while(|word| *word != "(missing)").nth(1), Some("?"));
 }
 
 #[test]
