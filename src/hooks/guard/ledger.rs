@@ -177,7 +177,12 @@ impl Guard<'_> {
     fn find(&self, arguments: &[Word], output_is_removed: bool) -> Result<(), Block> {
         let find = Find::new(arguments, output_is_removed);
         for root in find.roots() {
-            let Some(path) = self.folder.path(&root) else { continue };
+            let Some(path) = self.folder.path(&root) else {
+                if find.removes(Path::new(&root.text), Path::new("ledger.md")) {
+                    self.remove(&root)?;
+                }
+                continue;
+            };
             let is_removed = |ledger: &PathBuf| {
                 let below: PathBuf = ledger.iter().skip(path.iter().count()).collect();
                 find.removes(Path::new(&root.text), &below)

@@ -97,6 +97,7 @@ fn commands_that_would_lose_a_ledger_are_blocked() {
         "git clean -fdx -e .claude/other",
         "git clean -fdX -e .claude",
         "find -name '*.md' -delete",
+        "find \"$SOMEWHERE/.claude\" -type f -delete",
         "find . \\( -name '*.tmp' -o -name '*.md' \\) -delete",
         "find . -type f ! -name '*.rs' -mtime -7 -delete",
         "find -L . -type f -not -path './.git/*' -exec rm {} \\;",
