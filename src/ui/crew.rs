@@ -79,10 +79,10 @@ impl Layer for Plan {
         let panel = Panel::new("Crew").footer(footer).active(true);
         let inside = panel.draw(canvas, popup(area, WIDTH, self.steps.len() + 3));
         let columns = [
-            Column::left("station"),
-            Column::left("found"),
-            Column::left("action"),
-            Column::fill("detail"),
+            Column::left("Station"),
+            Column::left("Found"),
+            Column::left("Action"),
+            Column::fill("Detail"),
         ];
         Table::new(columns).draw(canvas, inside, &self.selection, &self.steps, |step| {
             let mark = match step.finding {

@@ -68,14 +68,14 @@ fn draw_list(state: &State, canvas: &mut Canvas, area: Rect, tasks: &[&Found]) {
     let ages: Vec<String> = tasks.iter().map(|task| canvas.age(task.modified)).collect();
     let mut ages = ages.into_iter();
     let columns = [
-        Column::left("task"),
+        Column::left("Task"),
         Column::left("").optional(),
-        Column::right("steps"),
-        Column::fill("now"),
-        Column::left("agent").optional(),
-        Column::right("size").optional(),
-        Column::right("cost").optional(),
-        Column::right("updated").optional(),
+        Column::right("Steps"),
+        Column::fill("Now"),
+        Column::left("Agent").optional(),
+        Column::right("Size").optional(),
+        Column::right("Cost").optional(),
+        Column::right("Updated").optional(),
     ];
     let is_wide = area.width >= WIDE;
     let aside = |text: Option<String>| {

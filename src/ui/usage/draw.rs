@@ -99,11 +99,11 @@ fn draw_shares(
     let mut columns = vec![
         Column::fill(""),
         Column::left(""),
-        Column::right("cost"),
-        Column::right("tokens").optional(),
+        Column::right("Cost"),
+        Column::right("Tokens").optional(),
     ];
     if rows.iter().any(|row| row.effort.is_some()) {
-        columns.splice(2..2, [Column::right("you").optional(), Column::right("agents").optional()]);
+        columns.splice(2..2, [Column::right("You").optional(), Column::right("Agents").optional()]);
     }
     Table::new(columns).draw_plain(canvas, inside, rows.iter().map(cells).collect());
 }
@@ -157,8 +157,11 @@ fn side_by_side(parts: Vec<Vec<Line<'static>>>, width: usize) -> Vec<Line<'stati
 }
 
 fn lines_of(Sheet { headings, rows }: &Sheet, theme: &Theme) -> Vec<Line<'static>> {
-    let names: Vec<String> =
-        headings.iter().map(|name| name.trim_start_matches('>').to_owned()).collect();
+    let name = |heading: &&str| {
+        let mut letters = heading.trim_start_matches('>').chars();
+        letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    };
+    let names: Vec<String> = headings.iter().map(name).collect();
     let widest = |column: usize| {
         rows.iter().chain([&names]).map(|row| row[column].width()).max().unwrap_or(0)
     };

@@ -58,18 +58,18 @@ fn draw_list(state: &State, canvas: &mut Canvas, area: Rect, paths: &[&PathBuf])
     let mut ages = ages.into_iter();
     let is_wide = area.width >= WIDE;
     let columns = [
-        if is_wide { Column::left("name") } else { Column::fill("name") },
-        Column::right("size"),
+        if is_wide { Column::left("Name") } else { Column::fill("Name") },
+        Column::right("Size"),
         Column::left(""),
-        Column::right("reclaim"),
-        Column::right("changed"),
-        Column::left("merged"),
-        Column::left("vs base").optional(),
-        Column::left("ledger").optional(),
-        Column::right("commit").optional(),
-        Column::left("pr").optional(),
+        Column::right("Reclaim"),
+        Column::right("Changed"),
+        Column::left("Merged"),
+        Column::left("Vs base").optional(),
+        Column::left("Ledger").optional(),
+        Column::right("Commit").optional(),
+        Column::left("PR").optional(),
     ];
-    let columns = columns.into_iter().chain(is_wide.then(|| Column::fill("subject")));
+    let columns = columns.into_iter().chain(is_wide.then(|| Column::fill("Subject")));
     let largest = sizes().map(|size| size.bytes).max().unwrap_or(0);
     let bar_width = if is_wide { usize::from(area.width / 6) } else { 0 };
     let table = Table::new(Vec::from_iter(columns)).opens(Action::Agent);
