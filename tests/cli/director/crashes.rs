@@ -115,9 +115,10 @@ fn serve_dinner(kill_at: usize) -> (Result, usize) {
         report = runs[0].clone();
         let items = report["items"].as_array().map_or(&[][..], Vec::as_slice);
         assert!(items.iter().all(|it| it["status"] != "capped"), "point {kill_at}: {report:#}");
+        // As deep as git's record of a worktree, which can be the last thing to go.
         let is_tidied = || {
             !walkdir::WalkDir::new(&line.sandbox.root)
-                .max_depth(3)
+                .max_depth(4)
                 .into_iter()
                 .flatten()
                 .any(|it| it.file_name().to_string_lossy().contains("scratch"))

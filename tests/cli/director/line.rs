@@ -208,7 +208,8 @@ impl Line {
     /// Asserts that the repository is as the person had it, but for new commits.
     #[track_caller]
     pub fn assert_tidy(&self) {
-        assert_eq!(self.git(&["worktree", "list"]).lines().count(), 1);
+        let worktrees = self.git(&["worktree", "list"]);
+        assert_eq!(worktrees.lines().count(), 1, "{worktrees}");
         assert_eq!(self.git(&["for-each-ref", "refs/heads/wf"]), "");
         assert_eq!(self.git(&["status", "--porcelain"]), "");
         let stem = format!("{}-", self.repo.file_name().unwrap().display());
