@@ -23,7 +23,7 @@ pub use archive::{Removed, removals};
 pub use find::find;
 pub use inspect::{Removal, inspect, inspect_merged};
 pub use origin::Origin;
-pub use remove::remove;
+pub use remove::{finish_begun, remove};
 pub use target::{Merged, Target};
 pub use undo::{Restored, undo};
 

@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::path::Path;
 
 use super::archive::{Removed, Stage, removals};
 use super::files::{self, is_there};
@@ -28,8 +29,8 @@ pub fn remove(
     approved: &Approved<Removal>,
 ) -> Result<Removed, WorktreeError> {
     let path = &approved.path;
-    if let Some(begun) = already_begun(repo, home, approved) {
-        return finish(repo, begun);
+    if let Some(removed) = finish_begun(repo, home, path)? {
+        return Ok(removed);
     }
     let mut survey = Survey::take(repo, path, &repo.worktrees()?)?;
     recheck(approved, &survey)?;
@@ -50,13 +51,22 @@ pub fn remove(
     finish(repo, removed)
 }
 
-fn already_begun(repo: &Repo, home: &Home, removal: &Removal) -> Option<Removed> {
-    if is_there(&removal.path) {
-        return None;
+/// Completes the removal that took the folder at `path` away, if one did.
+///
+/// It needs no new approval: the folder left under one, and what it held is saved.
+pub fn finish_begun(
+    repo: &Repo,
+    home: &Home,
+    path: &Path,
+) -> Result<Option<Removed>, WorktreeError> {
+    if is_there(path) {
+        return Ok(None);
     }
-    let last = removals(repo, home).find(|earlier| earlier.removal.path == removal.path)?;
+    let path = files::resolve(path);
+    let last = removals(repo, home).find(|earlier| earlier.removal.path == path);
     // Otherwise the record is of an earlier worktree at the same path.
-    (last.stage == Stage::Saved || repo.registered_at(&removal.path).is_none()).then_some(last)
+    let begun = last.filter(|it| it.stage == Stage::Saved || repo.registered_at(&path).is_none());
+    begun.map(|begun| finish(repo, begun)).transpose()
 }
 
 fn recheck(approved: &Removal, now: &Survey) -> Result<(), WorktreeError> {

@@ -63,6 +63,21 @@ fn a_config_that_broke_meanwhile_holds_the_run_until_it_is_mended() {
     assert_eq!(rounds(&line.finish(), "soup"), ["haiku ok"]);
 }
 
+#[test]
+fn the_next_server_finishes_removing_a_merged_worktree() {
+    let line = Line::new();
+    let kill = r#"case "$*" in *"update-ref -d refs/heads/wf/soup"*) kill -9 $PPID; esac"#;
+    line.sandbox.wrap_git(|git| format!("{git} || exit; {kill}"));
+    line.start(&[item("soup")]);
+    let (card, first) = (line.card("soup"), line.server_pid());
+    line.kitchen(&["approve", &card]);
+    wait_until("the server to die", || !is_alive(first));
+
+    line.until("the merge", |report| fate(report, "soup") == "merged");
+    line.kitchen(&["server", "stop"]).ok();
+    line.assert_tidy();
+}
+
 /// Counts a point, and at the chosen one kills the server.
 const TICK: &str = r#"tick() {
     [ -e "$DESK/armed" ] || return 0
@@ -94,10 +109,7 @@ fn serve_dinner(kill_at: usize) -> (Result, usize) {
     line.script("worker-soup-1", &ticking("cook BROKEN"));
     line.script("reviewer", &ticking("pass"));
     line.script("reviewer-pie-1", &ticking("revise"));
-    let git = line.sandbox.root.join("bin/git");
-    let real = git.canonicalize().unwrap();
-    std::fs::remove_file(git).unwrap();
-    line.sandbox.program("git", &ticking(&format!(r#"{real:?} "$@""#)));
+    line.sandbox.wrap_git(ticking);
     write(line.desk.join("armed"), format!("{kill_at} {}\n", line.server_pid()));
 
     // Any of these commands can lose its server, and the next one starts another.

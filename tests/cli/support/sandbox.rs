@@ -73,6 +73,14 @@ impl Sandbox {
         path
     }
 
+    /// Replaces git with the script that `around` makes of a call to the real one.
+    pub fn wrap_git(&self, around: impl Fn(&str) -> String) {
+        let link = self.root.join("bin/git");
+        let real = link.canonicalize().unwrap();
+        fs::remove_file(link).unwrap();
+        self.program("git", &around(&format!(r#"{real:?} "$@""#)));
+    }
+
     /// A repository on `main` with one commit of `files`.
     pub fn repo(&self, name: &str, files: &[(&str, &str)]) -> PathBuf {
         let repo = self.root.join(name);

@@ -102,7 +102,12 @@ impl Shift<'_> {
         item: &Item,
         order: &Approved<Order>,
     ) -> Result<Option<String>, WorktreeError> {
-        let (repo, place) = (&self.tools.repo, &order.place);
+        let (repo, home, place) = (&self.tools.repo, &self.hub.home, &order.place);
+        // Half-way through a removal, the worktree no longer looks like the reviewed commit.
+        if let Some(removed) = worktrees::finish_begun(repo, home, &place.worktree)? {
+            Handle::current().block_on(close_stations_in(self.hub, &removed.removal.path));
+            return Ok(None);
+        }
         let removal = match worktrees::inspect_merged(repo, &place.worktree, &order.commit) {
             Err(WorktreeError::NotAWorktree(_)) => return Ok(None),
             found => found?,
@@ -122,7 +127,6 @@ impl Shift<'_> {
                 new.path
             )));
         }
-        let home = &self.hub.home;
         // A config that broke during the run is no reason to keep the worktree.
         let settings = Config::load(home).unwrap_or_default().tasks;
         let removal = DerivedData::locate(&settings, home, repo.env()).add_to(removal)?;
