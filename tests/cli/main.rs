@@ -5,6 +5,7 @@
 mod backup;
 mod dashboard;
 mod director;
+mod formats;
 mod install;
 mod layers;
 mod notes;
