@@ -96,7 +96,7 @@ impl Bench<'_> {
     /// Runs a command, and returns how it ended and the tracked files that it changed.
     pub fn run(&mut self, command: &str) -> Result<(Exit, Vec<String>), WorkError> {
         let commit = self.slot.commit.clone().ok_or(WorkError::CalledOff)?;
-        compose::supply_env_files(command, self.path(), |_| true)?;
+        compose::supply_env_files(command, self.path(), self.workshop.repo.env(), |_| true)?;
         let exit = self.workshop.shell.run(command, self.path())?;
         self.workshop.repo.checkout_at(self.path())?;
         let git = self.workshop.repo.git_in(self.path()).setting("core.fsmonitor=false");

@@ -1,16 +1,26 @@
 //! Finding the Compose calls in a command, and reading the files that they name.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use yaml_rust2::{Yaml, YamlLoader};
 
 use crate::disk;
+use crate::model::Env;
 use crate::shell::{self, Command};
 
-pub const NAME_VARIABLE: &str = "COMPOSE_PROJECT_NAME";
+const NAME_VARIABLE: &str = "COMPOSE_PROJECT_NAME";
+const FILE_VARIABLE: &str = "COMPOSE_FILE";
 const DEFAULT_FILES: [&str; 4] =
     ["compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml"];
+/// Any of them goes with any default file.
+const OVERRIDE_FILES: [&str; 4] = [
+    "compose.override.yml",
+    "compose.override.yaml",
+    "docker-compose.override.yml",
+    "docker-compose.override.yaml",
+];
 const FILE_LIMIT: ByteSize = ByteSize::mib(1);
 /// How many shell scripts are read for one command.
 const SCRIPT_LIMIT: usize = 16;
@@ -34,11 +44,14 @@ const TAKE_A_VALUE: [&str; 16] = [
     "--log-level",
 ];
 
+type Variables = HashMap<String, String>;
+
 /// One call of Compose.
 #[derive(Debug, Default)]
 pub struct Call {
     folder: PathBuf,
-    /// From an option or a variable of the command's own.
+    variables: Variables,
+    /// From an option.
     name: Option<String>,
     files: Vec<PathBuf>,
     env_files: Vec<PathBuf>,
@@ -46,16 +59,18 @@ pub struct Call {
 }
 
 /// The calls in `command` and in the shell scripts of the checkout that it runs.
-pub fn find(command: &str, checkout: &Path) -> Vec<Call> {
+pub fn find(command: &str, checkout: &Path, env: &Env) -> Vec<Call> {
+    let inherited = |name: &str| Some((name.to_owned(), env.text(name)?.to_owned()));
+    let exported = [NAME_VARIABLE, FILE_VARIABLE].into_iter().filter_map(inherited).collect();
     let mut reader =
-        Reader { folder: checkout.to_owned(), exported: None, scripts: 0, calls: Vec::new() };
+        Reader { folder: checkout.to_owned(), exported, scripts: 0, calls: Vec::new() };
     reader.read(command);
     reader.calls
 }
 
 struct Reader {
     folder: PathBuf,
-    exported: Option<String>,
+    exported: Variables,
     scripts: usize,
     calls: Vec<Call>,
 }
@@ -67,18 +82,18 @@ impl Reader {
         }
         // What cannot be parsed cannot run either, and that is reported when it is tried.
         for command in shell::parse(text).map(|script| script.commands).unwrap_or_default() {
-            let assigned = command.assignments.iter().rfind(|it| it.name == NAME_VARIABLE);
-            let name = assigned
-                .map(|it| it.value.text.clone())
-                .or(self.exported.clone())
-                .filter(|it| !it.is_empty());
+            let assigned = command.assignments.iter();
+            let assigned =
+                assigned.filter(|it| [NAME_VARIABLE, FILE_VARIABLE].contains(&&*it.name));
+            let mut variables = self.exported.clone();
+            variables.extend(assigned.map(|it| (it.name.clone(), it.value.text.clone())));
             match command.program() {
-                None | Some("export") => self.exported = name,
+                None | Some("export") => self.exported = variables,
                 Some("cd") => self.folder.extend(
                     command.arguments().first().filter(|it| it.is_literal).map(|it| &it.text),
                 ),
                 Some("docker" | "docker-compose") => {
-                    self.calls.extend(Call::of(&command, &self.folder, name))
+                    self.calls.extend(Call::of(&command, &self.folder, variables))
                 }
                 Some(program) => {
                     let words = if matches!(program, "sh" | "bash" | "." | "source") {
@@ -89,17 +104,17 @@ impl Reader {
                     if let Some(script) =
                         words.iter().find(|word| word.is_literal && word.text.ends_with(".sh"))
                     {
-                        self.read_script(&self.folder.join(&script.text), name);
+                        self.read_script(&self.folder.join(&script.text), variables);
                     }
                 }
             }
         }
     }
 
-    fn read_script(&mut self, path: &Path, name: Option<String>) {
+    fn read_script(&mut self, path: &Path, variables: Variables) {
         self.scripts += 1;
         if let Some(text) = (self.scripts <= SCRIPT_LIMIT).then(|| read(path)).flatten() {
-            let outer = (self.folder.clone(), std::mem::replace(&mut self.exported, name));
+            let outer = (self.folder.clone(), std::mem::replace(&mut self.exported, variables));
             self.read(&text);
             (self.folder, self.exported) = outer;
         }
@@ -107,8 +122,8 @@ impl Reader {
 }
 
 impl Call {
-    fn of(command: &Command, folder: &Path, name: Option<String>) -> Option<Self> {
-        let mut call = Self { folder: folder.to_owned(), name, ..Self::default() };
+    fn of(command: &Command, folder: &Path, variables: Variables) -> Option<Self> {
+        let mut call = Self { folder: folder.to_owned(), variables, ..Self::default() };
         let mut is_compose = command.program() == Some("docker-compose");
         let mut words = command.arguments().iter().map(|word| word.text.as_str());
         loop {
@@ -123,7 +138,7 @@ impl Call {
                     continue;
                 }
                 // Options after the subcommand are its own: `run -p` publishes a port.
-                _ => return (is_compose && word != "version").then_some(call),
+                _ => return (is_compose && word != "version").then(|| call.with_files()),
             };
             match option {
                 "-p" | "--project-name" => call.name = Some(value.to_owned()),
@@ -135,20 +150,44 @@ impl Call {
         }
     }
 
-    /// By Compose's own order: option, variable, env file, then the last file with a `name:`.
-    pub fn project_name(&self, inherited: Option<&str>) -> Option<String> {
+    /// With no `-f`, Compose takes those that a variable lists, else the nearest default ones.
+    fn with_files(mut self) -> Self {
+        if !self.files.is_empty() {
+            return self;
+        }
+        let first = |folder: &Path, names: [&str; 4]| {
+            names.iter().map(|name| folder.join(name)).find(|file| file.is_file())
+        };
+        let defaults = |folder: &Path| {
+            let main = first(folder, DEFAULT_FILES)?;
+            Some([main].into_iter().chain(first(folder, OVERRIDE_FILES)).collect())
+        };
+        // The working folder's `.env` counts, even when the files turn out to lie elsewhere.
+        self.name = self.name.take().or_else(|| self.variable(NAME_VARIABLE));
+        self.files = match self.variable(FILE_VARIABLE) {
+            Some(listed) => listed.split(':').map(|file| self.folder.join(file)).collect(),
+            None => self.project_folder().ancestors().find_map(defaults).unwrap_or_default(),
+        };
+        self
+    }
+
+    /// From the environment, else from the last env file that sets it.
+    fn variable(&self, wanted: &str) -> Option<String> {
         let in_env_file = |file: &PathBuf| {
             let text = read(file)?;
             let pairs = dotenvy::from_read_iter(text.as_bytes()).flatten();
-            pairs.filter(|(name, _)| name == NAME_VARIABLE).last().map(|(_, value)| value)
+            pairs.filter(|(name, _)| name == wanted).last().map(|(_, value)| value)
         };
         let default = [self.project_folder().join(".env")];
         let env_files = if self.env_files.is_empty() { &default[..] } else { &self.env_files };
-        let named = self.name.clone().or(inherited.map(str::to_owned));
-        let named = named
-            .or_else(|| env_files.iter().rev().find_map(in_env_file))
-            .filter(|name| !name.is_empty());
-        named.or_else(|| {
+        let value = self.variables.get(wanted).cloned();
+        value.or_else(|| env_files.iter().rev().find_map(in_env_file)).filter(|it| !it.is_empty())
+    }
+
+    /// By Compose's own order: option, variable, env file, then the last file with a `name:`.
+    pub fn project_name(&self) -> Option<String> {
+        let named = self.name.clone().filter(|name| !name.is_empty());
+        named.or_else(|| self.variable(NAME_VARIABLE)).or_else(|| {
             self.documents().rev().find_map(|document| document["name"].as_str().map(str::to_owned))
         })
     }
@@ -177,19 +216,7 @@ impl Call {
     }
 
     fn documents(&self) -> impl DoubleEndedIterator<Item = Yaml> {
-        let default = DEFAULT_FILES
-            .iter()
-            .map(|name| self.project_folder().join(name))
-            .find(|file| file.is_file());
-        let overrides = default
-            .iter()
-            .flat_map(|file| ["override.yaml", "override.yml"].map(|end| file.with_extension(end)));
-        let files = if self.files.is_empty() {
-            default.iter().cloned().chain(overrides).collect()
-        } else {
-            self.files.clone()
-        };
-        files.into_iter().filter_map(|file| YamlLoader::load_from_str(&read(&file)?).ok()?.pop())
+        self.files.iter().filter_map(|file| YamlLoader::load_from_str(&read(file)?).ok()?.pop())
     }
 }
 

@@ -18,8 +18,7 @@ const OWN_NAME: &str = "KITCHEN_COMPOSE_PROJECT";
 
 /// The project name of each Compose call in `command`, as written, or `None` if one has no name.
 pub fn project_names(command: &str, checkout: &Path, env: &Env) -> Option<Vec<String>> {
-    let inherited = env.text(call::NAME_VARIABLE);
-    call::find(command, checkout).iter().map(|call| call.project_name(inherited)).collect()
+    call::find(command, checkout, env).iter().map(call::Call::project_name).collect()
 }
 
 /// Creates, empty, each env file that Compose would refuse to start without and that `may_create` allows.
@@ -28,6 +27,7 @@ pub fn project_names(command: &str, checkout: &Path, env: &Env) -> Option<Vec<St
 pub fn supply_env_files(
     command: &str,
     checkout: &Path,
+    env: &Env,
     may_create: impl Fn(&Path) -> bool,
 ) -> Result<(), DiskError> {
     let is_inside = |file: &Path| {
@@ -35,7 +35,7 @@ pub fn supply_env_files(
             .and_then(|it| it.canonicalize().ok())
             .is_some_and(|it| it.starts_with(checkout))
     };
-    for file in call::find(command, checkout).iter().flat_map(call::Call::wanted_env_files) {
+    for file in call::find(command, checkout, env).iter().flat_map(call::Call::wanted_env_files) {
         if file.symlink_metadata().is_err() && is_inside(&file) && may_create(&file) {
             File::create_new(&file).at("create", &file)?;
         }

@@ -23,6 +23,10 @@ fn a_check_with_no_project_name_is_deferred_and_each_way_of_naming_one_is_accept
         ("named.yaml", "name: from-file\nservices: {}\n"),
         ("ci.env", "COMPOSE_PROJECT_NAME=from-env-file\n"),
         ("ci.sh", "docker compose run tests\n"),
+        ("listed.env", "COMPOSE_FILE=compose.yaml:named.yaml\n"),
+        ("mixed/compose.yaml", "services: {}\n"),
+        ("mixed/docker-compose.override.yml", "name: override\n"),
+        ("mixed/below/file", ""),
     ]);
     let unnamed = [
         "docker compose run tests",
@@ -31,6 +35,7 @@ fn a_check_with_no_project_name_is_deferred_and_each_way_of_naming_one_is_accept
         "docker compose -p one up && docker compose down",
         "sh -c 'docker --context far compose up'",
         "sh ci.sh",
+        "docker compose -f mixed/compose.yaml up",
     ];
     let named = [
         "docker compose -p short up",
@@ -39,6 +44,9 @@ fn a_check_with_no_project_name_is_deferred_and_each_way_of_naming_one_is_accept
         "export COMPOSE_PROJECT_NAME=exported; sh ci.sh",
         "docker compose -f named.yaml up",
         "docker compose --env-file ci.env up",
+        "COMPOSE_FILE=named.yaml docker compose up",
+        "docker compose --env-file listed.env up",
+        "cd mixed/below && docker compose up",
         "echo 'docker compose up'",
     ];
     let ids: Vec<String> =
@@ -63,7 +71,10 @@ fn a_check_with_no_project_name_is_deferred_and_each_way_of_naming_one_is_accept
         .filter(|it| it.contains("prune"))
         .map(|it| it.strip_prefix(prefix).unwrap())
         .collect();
-    assert_eq!(pruned, ["exported", "from-env-file", "from-file", "inline", "long", "short"]);
+    assert_eq!(
+        pruned,
+        ["exported", "from-env-file", "from-file", "inline", "long", "override", "short"]
+    );
 }
 
 #[test]

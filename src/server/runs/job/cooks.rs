@@ -122,7 +122,7 @@ impl Shift<'_> {
             repo.git_in(&place.worktree).args(["check-ignore", "--"]).arg(file).run().is_ok()
         };
         for command in item.commands.all() {
-            compose::supply_env_files(command, &place.worktree, is_ignored)?;
+            compose::supply_env_files(command, &place.worktree, repo.env(), is_ignored)?;
         }
         Ok(place)
     }
