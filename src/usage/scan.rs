@@ -1,6 +1,7 @@
 //! Bringing the history up to date with the logs.
 
 use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread;
@@ -135,11 +136,26 @@ impl History {
                     }
                 }
                 batch.entries(&found.entries)?;
-                batch.bookmark(file, &bookmark)?;
+                // With no bookmark, every scan warns again, and a later version can count them.
+                match all_understood(file, &found) {
+                    Ok(()) => batch.bookmark(file, &bookmark)?,
+                    Err(problem) => problems.push(problem),
+                }
             }
             Ok(problems)
         })
     }
+}
+
+fn all_understood(file: &LogFile, found: &Findings) -> Result<(), DiskError> {
+    if found.misread == 0 {
+        return Ok(());
+    }
+    let problem = format!(
+        "this version of kitchen does not know the form of {} of its replies",
+        found.misread
+    );
+    Err(io::Error::other(problem)).at("read all of", &file.path)
 }
 
 /// How much of a file is new.

@@ -200,7 +200,9 @@ fn refresh(history: &History, config: &Config, context: &Context) -> Result<(), 
     });
     bar.inspect(ProgressBar::finish_and_clear);
     for problem in problems? {
-        output::note(format!("warning: {problem}; its usage is missing from these figures"));
+        output::note(format!(
+            "warning: {problem}; what was not read is missing from these figures"
+        ));
     }
     Ok(())
 }

@@ -242,6 +242,10 @@ impl Format for Transcript {
             _ => {}
         }
     }
+
+    fn reports_tokens(line: &serde_json::Value) -> bool {
+        line["type"] == "assistant" && line["message"]["usage"].is_object()
+    }
 }
 
 impl Transcript {

@@ -142,6 +142,10 @@ impl Format for Rollout {
             _ => {}
         }
     }
+
+    fn reports_tokens(line: &Value) -> bool {
+        line["type"] == "token_usage_record" || line["payload"]["type"] == "token_count"
+    }
 }
 
 impl Memory {

@@ -7,6 +7,7 @@ use std::os::unix::fs::FileExt;
 use memchr::memmem;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{Findings, LogFile};
 use crate::usage::key::Key;
@@ -24,7 +25,7 @@ pub struct Bookmark {
     pub offset: u64,
     seal: Key,
     /// The format's [`Format::Memory`] at `offset`.
-    memory: serde_json::Value,
+    memory: Value,
 }
 
 /// One agent's way of logging.
@@ -37,6 +38,9 @@ pub trait Format {
     fn may_matter(&self, line: &[u8]) -> bool;
 
     fn take(&self, record: Self::Record<'_>, memory: &mut Self::Memory, found: &mut Findings);
+
+    /// Whether a line that does not fit [`Self::Record`] reports a request.
+    fn reports_tokens(line: &Value) -> bool;
 }
 
 pub fn read<F: Format>(
@@ -109,6 +113,9 @@ fn take_line<F: Format>(format: &F, line: &[u8], memory: &mut F::Memory, found: 
     }
     match serde_json::from_slice(line) {
         Ok(record) => format.take(record, memory, found),
+        Err(_) if serde_json::from_slice(line).is_ok_and(|whole| F::reports_tokens(&whole)) => {
+            found.misread += 1;
+        }
         Err(_) => {
             salvage(&String::from_utf8_lossy(line), |record| format.take(record, memory, found))
         }

@@ -105,6 +105,8 @@ pub enum Entry {
 pub struct Findings {
     pub threads: HashMap<Key, Thread>,
     pub entries: Vec<Entry>,
+    /// Undamaged lines that report tokens in an unknown form, as after a change of format.
+    pub misread: usize,
 }
 
 impl Findings {

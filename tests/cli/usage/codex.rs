@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use chrono::Utc;
 use serde_json::{Value, json};
 
-use super::logs::{append, assert_near, column, counted, report, stamp, with};
+use super::logs::{append, assert_near, column, counted, report, stamp, usage, with};
 use crate::support::{Sandbox, write};
 
 /// Writes a rollout whose lines all carry `time`.
@@ -64,6 +64,14 @@ fn a_request_in_no_event_still_counts() {
     let lines = [record("r1", 5), sum(5), record("compaction", 100), record("r2", 5), sum(10)];
     rollout(&sandbox, "10:00", json!({"id": "a"}), &lines);
     assert_eq!(counted(&sandbox).0, 110);
+}
+
+#[test]
+fn a_request_in_an_unknown_form_is_warned_of() {
+    let sandbox = Sandbox::new();
+    let odd = ("token_usage_record", json!({"response_id": ["r2"], "usage": tokens(7)}));
+    rollout(&sandbox, "10:00", json!({"id": "a"}), &[record("r1", 5), odd]);
+    usage(&sandbox, "--json").ok().says("1 of its replies");
 }
 
 #[test]

@@ -152,6 +152,17 @@ fn an_unreadable_log_is_named_and_the_rest_still_count() {
 }
 
 #[test]
+fn a_reply_in_an_unknown_form_is_warned_of_each_time_and_doubles_nothing() {
+    let sandbox = Sandbox::new();
+    let odd = reply("odd", SONNET, json!({"output_tokens": {"text": 7}}));
+    Chat::new(&sandbox, "c", "/w").reply("10:00", 5).add("10:01", odd).reply("10:02", 20);
+    for _ in 0..2 {
+        let outcome = usage(&sandbox, "--json").ok().says("c.jsonl").says("1 of its replies");
+        assert_eq!(outcome.json()["totals"]["output_tokens"], 25);
+    }
+}
+
+#[test]
 fn an_export_restores_the_history_and_merges_without_doubling() {
     let (old, new) = (Sandbox::new(), Sandbox::new());
     Chat::new(&old, "both", "/w").prompt("09:59").reply("10:00", 1);
