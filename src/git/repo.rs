@@ -21,15 +21,14 @@ pub struct Repo {
 impl Repo {
     /// The repository around `folder`.
     pub fn discover(folder: &Path, env: &Env) -> Result<Self, GitError> {
-        let found = folder.is_dir().then(|| locate(folder, env, "--git-common-dir")).transpose()?;
-        let common_dir =
+        let found = folder.is_dir().then(|| locate_both(folder, env)).transpose()?;
+        let (common_dir, checkout) =
             found.flatten().ok_or_else(|| GitError::NotARepository(folder.to_owned()))?;
         let root = match common_dir.parent() {
             Some(parent) if common_dir.ends_with(".git") => parent.to_owned(),
             // A submodule's git folder names its checkout; a bare repository has none.
             _ => locate(&common_dir, env, "--show-toplevel")?.unwrap_or_else(|| common_dir.clone()),
         };
-        let checkout = locate(folder, env, "--show-toplevel")?;
         Ok(Self { common_dir, root, checkout, env: env.clone() })
     }
 
@@ -79,8 +78,7 @@ impl Repo {
     /// A worktree that lost its `.git` file would otherwise pass commands to the folder above it.
     pub fn confirm_checkout(&self, path: &Path) -> Result<(), GitError> {
         let real = path.canonicalize().at("find", path)?;
-        let ours = locate(path, &self.env, "--show-toplevel")? == Some(real)
-            && locate(path, &self.env, "--git-common-dir")?.as_ref() == Some(&self.common_dir);
+        let ours = locate_both(path, &self.env)? == Some((self.common_dir.clone(), Some(real)));
         if ours { Ok(()) } else { Err(GitError::NotACheckout(path.to_owned())) }
     }
 
@@ -94,20 +92,37 @@ impl Repo {
     }
 }
 
-/// One of `rev-parse`'s paths. Each is asked for alone, because a path can hold a newline.
+/// The common git folder and the checkout, if there is one, around `folder`.
+///
+/// Nearly every command starts with this, so the usual case costs one process.
+fn locate_both(folder: &Path, env: &Env) -> Result<Option<(PathBuf, Option<PathBuf>)>, GitError> {
+    let output = rev_parse(folder, env).args(["--git-common-dir", "--show-toplevel"]).output()?;
+    let lines: Vec<&[u8]> = output.stdout.split_inclusive(|byte| *byte == b'\n').collect();
+    if let (true, [common_dir, checkout]) = (output.status.success(), &lines[..]) {
+        return Ok(Some((real_path(common_dir)?, Some(real_path(checkout)?))));
+    }
+    // There is no checkout, or a path holds a newline.
+    let Some(common_dir) = locate(folder, env, "--git-common-dir")? else { return Ok(None) };
+    Ok(Some((common_dir, locate(folder, env, "--show-toplevel")?)))
+}
+
+/// One of `rev-parse`'s paths.
 fn locate(folder: &Path, env: &Env, which: &str) -> Result<Option<PathBuf>, GitError> {
-    let git = Git::new(folder, env).env("LC_ALL", "C").args([
-        "rev-parse",
-        "--path-format=absolute",
-        which,
-    ]);
+    let git = rev_parse(folder, env).arg(which);
     let output = git.output()?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
         let absent = said.contains("not a git repository") || said.contains("in a work tree");
         return if absent { Ok(None) } else { Err(git.failure(&output)) };
     }
-    let path =
-        Path::new(OsStr::from_bytes(output.stdout.strip_suffix(b"\n").unwrap_or(&output.stdout)));
-    Ok(Some(path.canonicalize().at("find", path)?))
+    real_path(&output.stdout).map(Some)
+}
+
+fn rev_parse(folder: &Path, env: &Env) -> Git {
+    Git::new(folder, env).env("LC_ALL", "C").args(["rev-parse", "--path-format=absolute"])
+}
+
+fn real_path(line: &[u8]) -> Result<PathBuf, GitError> {
+    let path = Path::new(OsStr::from_bytes(line.strip_suffix(b"\n").unwrap_or(line)));
+    Ok(path.canonicalize().at("find", path)?)
 }

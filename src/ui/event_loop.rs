@@ -27,6 +27,8 @@ use crate::protocol::{Fault, Request, panes};
 
 /// The least time between frames, unless a key has been pressed since the last.
 const FRAME: Duration = Duration::from_millis(16);
+/// Feeds start git and read stores. At launch they wait this long, to leave the first frames the CPU.
+const HEAD_START: Duration = Duration::from_millis(50);
 /// How long the keyboard must rest before a question appears: longer than key repeat or a roll.
 const QUIET: Duration = Duration::from_millis(120);
 /// Senders wait when the loop is this far behind.
@@ -110,6 +112,7 @@ struct Loop {
     client: link::Current,
     to_panes: mpsc::Sender<panes::Message>,
     feeds: CancellationToken,
+    feeds_begin: Instant,
     chores: TaskTracker,
     /// Whether the state has changed since the last drawing.
     dirty: bool,
@@ -135,6 +138,7 @@ impl Loop {
             client,
             to_panes,
             feeds: CancellationToken::new(),
+            feeds_begin: Instant::now() + HEAD_START,
             chores,
             dirty: true,
             // A running server answers within this, so that the first frame is not an empty one.
@@ -270,6 +274,7 @@ impl Loop {
             Effect::StartFeed(task) => {
                 let (site, stopped) = (self.state.site.clone(), self.feeds.clone());
                 let task = task(Feed { site, inbox, stopped: stopped.clone() });
+                let task = at(Some(self.feeds_begin)).then(|()| task);
                 tokio::spawn(stopped.run_until_cancelled_owned(task));
             }
             Effect::StopFeeds => std::mem::take(&mut self.feeds).cancel(),
