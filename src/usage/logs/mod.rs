@@ -66,6 +66,21 @@ pub struct Request {
     pub advice: Vec<(String, Counts)>,
 }
 
+impl Request {
+    /// Becomes what the history would keep of itself and `later`, if that replaces it outright.
+    fn absorb(&mut self, later: &mut Self) -> bool {
+        let is_replaced = (self.key, self.thread) == (later.key, later.thread)
+            && [self.identity, later.identity] == [Identity::Certain; 2]
+            && self.advice.is_empty()
+            && self.counts.output <= later.counts.output;
+        if is_replaced {
+            let at = if self.counts.output == later.counts.output { self.at } else { later.at };
+            *self = Self { at, ..std::mem::take(later) };
+        }
+        is_replaced
+    }
+}
+
 /// How far a request's key can be trusted.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Identity {
@@ -119,10 +134,16 @@ impl Findings {
 
 /// Reads what follows `bookmark`, and returns it with the bookmark for next time.
 pub fn read(file: &LogFile, bookmark: &Bookmark) -> io::Result<(Findings, Bookmark)> {
-    match file.agent {
+    let (mut found, next) = match file.agent {
         Agent::Claude => lines::read(file, bookmark, &claude::Transcript::new(file)),
         Agent::Codex => lines::read(file, bookmark, &codex::Rollout::new(file)),
-    }
+    }?;
+    // A reply is logged once for each block of its content, and storing is a scan's slowest part.
+    found.entries.dedup_by(|later, earlier| match (later, earlier) {
+        (Entry::Request(later), Entry::Request(earlier)) => earlier.absorb(later),
+        _ => false,
+    });
+    Ok((found, next))
 }
 
 /// A logged count. Null is 0, and a cap far above any real request keeps sums from overflowing.

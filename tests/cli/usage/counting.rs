@@ -40,6 +40,21 @@ fn a_log_scanned_as_it_grows_gives_what_one_scan_would() {
 }
 
 #[test]
+fn the_lines_of_one_reply_count_on_the_day_that_first_had_its_largest_output() {
+    let (whole, growing) = (Sandbox::new(), Sandbox::new());
+    for (day, output) in [(1, 1), (2, 90), (3, 90), (4, 1)] {
+        for sandbox in [&whole, &growing] {
+            let line = reply("a", SONNET, json!({"output_tokens": output}));
+            Chat::new(sandbox, "c", "/w").add(&format!("2026-09-0{day}T10:00:00Z"), line);
+        }
+        usage(&growing, "").ok();
+    }
+    for sandbox in [&whole, &growing] {
+        assert_eq!(column(sandbox, "--by day", "output_tokens"), json!({"2026-09-02": 90}));
+    }
+}
+
+#[test]
 fn a_rewritten_log_is_read_again_and_the_old_one_is_kept() {
     let sandbox = Sandbox::new();
     let chat = Chat::new(&sandbox, "c", "/w");
