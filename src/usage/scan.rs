@@ -18,7 +18,7 @@ use crate::model::Env;
 
 /// How much of the logs goes into one transaction. It bounds memory, the wait of another writer,
 /// and the work lost when a scan is interrupted.
-const BATCH_BYTES: u64 = 64 << 20;
+const BATCH_BYTES: u64 = 128 << 20;
 
 /// How far a scan has come, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq)]
