@@ -29,6 +29,10 @@ pub fn link_changed(state: &mut State) {
 
 /// Has the server send frames for the panes on the screen, and for no others.
 pub fn watch_what_is_drawn(state: &mut State) {
+    // Connecting clears the copies, and the server would not send a watched pane whole again.
+    if state.server.link != Link::Up {
+        return;
+    }
     let drawn: HashSet<PaneId> = state.drawn.panes.iter().map(|(id, _)| *id).collect();
     let screens = &mut state.server.screens;
     if drawn.len() != screens.len() || drawn.iter().any(|id| !screens.contains_key(id)) {

@@ -4,6 +4,7 @@ use super::sample::{self, list_panes, pane};
 use crate::model::{PaneId, PaneInfo, PaneState};
 use crate::protocol::panes;
 use crate::ui::effect::Effect;
+use crate::ui::link::Link;
 use crate::ui::snapshot::{self, press, screen, settle};
 use crate::ui::update::{Message, update};
 use crate::ui::{State, home};
@@ -57,6 +58,15 @@ fn only_panes_on_the_screen_are_watched() {
     assert!(watched("j k").is_empty());
     assert_eq!(watched("5"), [[PaneId(5)]]);
     assert_eq!(watched("tab"), [[]]);
+}
+
+#[test]
+fn no_pane_is_watched_before_the_link_is_up() {
+    let state = &mut open(&[]);
+    update(state, Message::Link(Link::Connecting));
+    state.take_effects();
+    let is_watch = |effect: &Effect| matches!(effect, Effect::TellPanes(panes::Message::Watch(_)));
+    assert!(!press(state, "5").iter().any(is_watch));
 }
 
 #[test]
