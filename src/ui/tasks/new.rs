@@ -19,6 +19,8 @@ struct Wish {
     with_agent: bool,
     /// The command exactly as the form showed it.
     setup: Option<String>,
+    /// False if there is none, or the form opened before the repository had been read.
+    was_asked_about_setup: bool,
 }
 
 pub fn ask(state: &mut State, goal: &str) {
@@ -61,6 +63,7 @@ fn form(setup: Option<String>, name: &str, goal: &str) -> Form {
                 task,
                 with_agent: is_yes(values[2])?,
                 setup: setup.clone().filter(|_| wants_setup),
+                was_asked_about_setup: setup.is_some(),
             },
         );
         Ok(())
@@ -100,8 +103,11 @@ fn start(state: &mut State, wish: Wish) {
     );
 }
 
-fn set_up(state: &mut State, task: Task, wish: Wish) {
+fn set_up(state: &mut State, mut task: Task, wish: Wish) {
     state.views.tasks.selection.choose(task.worktree.to_string_lossy());
+    if let Some(setup) = state.views.tasks.setup.as_ref().filter(|_| !wish.was_asked_about_setup) {
+        task.warnings.push(format!("{} is not set up yet; run `{setup}` there", task.name));
+    }
     let Some(setup) = wish.setup else { return ready(state, task, wish.with_agent) };
     state.say(format!("Setting up {}: {setup}", task.name));
     let worktree = task.worktree.clone();
@@ -135,5 +141,31 @@ fn ready(state: &mut State, task: Task, with_agent: bool) {
     task.warnings.iter().for_each(|warning| state.fail(warning));
     if with_agent {
         super::open_agent(state, task.worktree);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ui::snapshot;
+
+    #[test]
+    fn a_setup_that_the_form_did_not_show_is_named_and_not_run() {
+        let state = &mut snapshot::state();
+        state.views.tasks.setup = Some("npm ci".to_owned());
+        let name: ItemId = "queue".parse().unwrap();
+        let task = Task {
+            name: name.clone(),
+            branch: None,
+            worktree: "/w/queue".into(),
+            ledger: "/w/queue/ledger.md".into(),
+            copied: 0,
+            warnings: Vec::new(),
+        };
+        let new = NewTask { name, goal: "Queue".to_owned(), base: None };
+        let wish = Wish { task: new, with_agent: false, setup: None, was_asked_about_setup: false };
+        set_up(state, task, wish);
+        assert!(state.take_effects().is_empty());
+        assert!(snapshot::screen(state, 80, 24).contains("queue is not set up yet; run `npm ci`"));
     }
 }

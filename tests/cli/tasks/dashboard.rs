@@ -25,6 +25,13 @@ fn a_task_is_started_followed_pruned_retired_and_restored_by_keys() {
     let task = sandbox.root.join("app-worktrees/queue");
     let terminal = Terminal::open(&sandbox, &repo, &[], (140, 36));
     terminal.shows("Nothing is cooking");
+    // The form offers the setup once the dashboard has read the repository.
+    wait_until("the setup", || {
+        let is_offered = command(&terminal, "n", "esc cancel").contains("Run the setup? mkdir");
+        terminal.press("\x1b[27u");
+        terminal.until("the form to close", |screen| !screen.contains("esc cancel"));
+        is_offered
+    });
     command(&terminal, "n", "Run the setup? mkdir target");
     command(&terminal, "queue\rItems survive\rno\r\r", "Started queue");
     terminal.shows("Goal  Items survive");
