@@ -39,7 +39,10 @@ const PASSWORD: &str = r#"(?xm)
       | = ([^\s"'(),;.]{8,100}) (?:[;\s]|$)
       | :\  ([^\s"'(),;.<]{8,100}) (?:;|\r?$)
       | > ([^\s<]{8,100}) </ )
-    | \ (?:-u|--user)\ ["']? [\w.@-]+ : ([^\s"']{8,100})"#;
+    | (?: \ (?:-u|--user)\ ["']? [\w.@-]+ :
+        | (?: \ --password | sshpass\ -p | redis-cli (?:\ \S+){0,8}? \ -a ) \ +
+        | (?:mysql|mariadb)[\w-]* (?:\ \S+){0,8}? \ -p )
+      ["']? ([^\s"']{8,100})"#;
 
 /// A generated key with symbols in it, such as Django's, which is no run of [`VALUE`].
 const SYMBOL_KEY: &str = r#"(?x)

@@ -65,6 +65,10 @@ fn a_secret_is_found_in_each_place_where_people_put_one() {
         ("password", format!("PGPASSWORD={password} psql")),
         ("password", format!("<password>{password}</password>")),
         ("password", format!("curl -u admin:{password} localhost")),
+        ("password", format!("mysqldump -u root -p{password} app")),
+        ("password", format!("docker login --password '{password}'")),
+        ("password", format!("sshpass -p {password} ssh build")),
+        ("password", format!("redis-cli -h cache -a {password} ping")),
         ("password-in-url", format!("postgres://app:{password}/x@db/x")),
         ("password-in-url", format!("smtp://me@corp.example:{password}@mail.example")),
         ("password-in-url", format!("root:{password}@tcp(db:3306)/app")),
@@ -83,6 +87,7 @@ fn ordinary_code_passes_byte_for_byte() {
          http://localhost:5173/@vite/client ssh://git@host:Org/repo@v1 PWD=/home/Me2/app\n\
          key: ed25519.Ed25519PrivateKey, tokens: CFMutableArrayRef, secret: Option<[u8; 32]>\n\
          KEY_MASK = 4503599627370496i64\nfrom(IHardwareToken, 0x{hex})\n\
+         mysql -u root -p Orders2024\nmysql -p$MYSQL_PWD2\nlogin --password \"${{DbPass1}}\"\n\
          api_key = \"your-api-key-goes-here\"\nclass = \"task-list-item-checkbox-container-wrapper-x\"",
         random(86),
         hex = made_of("0123456789abcdef", 40),
