@@ -52,8 +52,15 @@ impl Guard<'_> {
             }
         }
         let files = operands(command.arguments());
+        let write_to = |option: &[&str]| {
+            let (outputs, _) = split(command.arguments(), option);
+            outputs.iter().try_for_each(|file| self.write(file, whole))
+        };
         match command.program().unwrap_or_default() {
-            "rm" | "unlink" | "shred" | "trash" | "truncate" => {
+            "rm" | "unlink" | "shred" | "trash" | "truncate" | "rimraf" => {
+                files.iter().try_for_each(|file| self.remove(file))
+            }
+            "npx" | "bunx" if command.has_argument("rimraf") => {
                 files.iter().try_for_each(|file| self.remove(file))
             }
             "tee" if has_flag(command.arguments(), 'a', "--append") => {
@@ -61,10 +68,9 @@ impl Guard<'_> {
             }
             "tee" => files.iter().try_for_each(|file| self.write(file, whole)),
             "touch" => files.iter().try_for_each(|file| self.write(file, Write::Part)),
-            "dd" => {
-                let (outputs, _) = split(command.arguments(), &["of"]);
-                outputs.iter().try_for_each(|file| self.write(file, whole))
-            }
+            "dd" => write_to(&["of"]),
+            "curl" | "sort" => write_to(&["-o", "--output"]),
+            "wget" => write_to(&["-O", "--output-document"]),
             program @ ("cp" | "ln" | "install" | "mv") => {
                 let (folders, mut sources) =
                     split(command.arguments(), &["-t", "--target-directory"]);
