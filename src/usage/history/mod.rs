@@ -36,6 +36,8 @@ impl History {
         let db = database::open(&home.data_dir().join("usage.db"), &MIGRATIONS)?;
         // Keys are hashes, so a first scan writes all over the file: 16 MB of cache keeps it quick.
         db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16000")?;
+        // Each batch of that scan would end in a checkpoint, which waits for the disk twice.
+        db.execute_batch("PRAGMA wal_autocheckpoint = 16000; PRAGMA journal_size_limit = 4000000")?;
         db.set_prepared_statement_cache_capacity(48);
         Ok(Self { home: home.clone(), db })
     }
