@@ -28,8 +28,8 @@ pub fn of_task(checkout: &Path, source: &str, is_here: bool) -> String {
     if source.len() <= 3 * LIMIT && length(&opening) + length(source) <= LIMIT {
         return opening + source.trim_end();
     }
-    let ledger = Ledger::parse(source, "");
     let outline = Outline::parse(source);
+    let ledger = Ledger::of(&outline, "");
     let next = outline.sections(NEXT_STEP).pop().map_or("", |section| source[section.body].trim());
     let mut page = Page::new(opening);
     page.add(&format!(

@@ -56,7 +56,10 @@ pub enum Current<'a> {
 impl Ledger {
     /// `fallback` is the slug of a ledger whose title gives none.
     pub fn parse(source: &str, fallback: &str) -> Self {
-        let outline = Outline::parse(source);
+        Self::of(&Outline::parse(source), fallback)
+    }
+
+    pub(super) fn of(outline: &Outline, fallback: &str) -> Self {
         let first_prose = |section: Option<&super::outline::Section>| {
             section.and_then(|found| found.prose().next()).map(|(text, _)| text.to_owned())
         };
@@ -68,9 +71,9 @@ impl Ledger {
                 Kind::Heading { .. } => Vec::new(),
             }
         });
-        let tables = plan_tables(&outline);
+        let tables = plan_tables(outline);
         Self {
-            slug: slug(&outline).unwrap_or(fallback).to_owned(),
+            slug: slug(outline).unwrap_or(fallback).to_owned(),
             goal: first_prose(outline.sections(GOAL).first()).unwrap_or_default(),
             steps: tables.iter().flat_map(PlanTable::steps).map(|(step, _)| step).collect(),
             decisions: decisions.collect(),
