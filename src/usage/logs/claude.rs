@@ -1,7 +1,6 @@
 //! Claude Code's transcripts.
 
 use std::borrow::Cow;
-use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use bytesize::ByteSize;
@@ -271,7 +270,7 @@ impl Transcript {
         }
         let request_id = text(&line.request_id);
         let id = text(&message.id).or(request_id).or(text(&line.uuid)).unwrap_or_default();
-        let request = Request {
+        let reply = Request {
             key: Key::of(["reply", id]),
             at: self.time(line),
             thread: self.thread(line, memory, found),
@@ -283,10 +282,7 @@ impl Transcript {
             },
             ..request
         };
-        match found.entries.last_mut() {
-            Some(Entry::Request(last)) if is_same_reply(last, &request) => fold(last, request),
-            _ => found.entries.push(Entry::Request(request)),
-        }
+        found.reply(reply);
     }
 
     fn take_prompt(&self, line: &Line, memory: &mut Memory, found: &mut Findings) {
@@ -369,20 +365,6 @@ impl Transcript {
         memory.thread = Some((thread, key));
         key
     }
-}
-
-fn is_same_reply(a: &Request, b: &Request) -> bool {
-    a.key == b.key && a.identity == Identity::Certain && b.identity == Identity::Certain
-}
-
-/// Folds a reply's next line into the one before as the history would, which halves its writes.
-fn fold(kept: &mut Request, next: Request) {
-    let at = match next.counts.output.cmp(&kept.counts.output) {
-        Ordering::Less => return,
-        Ordering::Equal => kept.at,
-        Ordering::Greater => next.at,
-    };
-    *kept = Request { at, thread: kept.thread, ..next };
 }
 
 /// Whether a person typed a prompt. Newer versions say so, and older ones leave it to be inferred.

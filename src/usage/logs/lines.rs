@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 
+use encoding_rs::UTF_8;
 use memchr::memmem;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -111,14 +112,14 @@ fn take_line<F: Format>(format: &F, line: &[u8], memory: &mut F::Memory, found: 
     if !format.may_matter(line) {
         return;
     }
-    match serde_json::from_slice(line) {
+    // Checking the whole line once is far quicker than the parser's check of each key and value.
+    let (line, _) = UTF_8.decode_without_bom_handling(line);
+    match serde_json::from_str(&line) {
         Ok(record) => format.take(record, memory, found),
-        Err(_) if serde_json::from_slice(line).is_ok_and(|whole| F::reports_tokens(&whole)) => {
+        Err(_) if serde_json::from_str(&line).is_ok_and(|whole| F::reports_tokens(&whole)) => {
             found.misread += 1;
         }
-        Err(_) => {
-            salvage(&String::from_utf8_lossy(line), |record| format.take(record, memory, found))
-        }
+        Err(_) => salvage(&line, |record| format.take(record, memory, found)),
     }
 }
 

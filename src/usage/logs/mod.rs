@@ -130,20 +130,24 @@ impl Findings {
         self.threads.entry(key).or_insert(thread);
         key
     }
+
+    /// A reply is logged once for each block of its content, and storing is a scan's slowest part.
+    fn reply(&mut self, mut request: Request) {
+        if let Some(Entry::Request(last)) = self.entries.last_mut()
+            && last.absorb(&mut request)
+        {
+            return;
+        }
+        self.entries.push(Entry::Request(request));
+    }
 }
 
 /// Reads what follows `bookmark`, and returns it with the bookmark for next time.
 pub fn read(file: &LogFile, bookmark: &Bookmark) -> io::Result<(Findings, Bookmark)> {
-    let (mut found, next) = match file.agent {
+    match file.agent {
         Agent::Claude => lines::read(file, bookmark, &claude::Transcript::new(file)),
         Agent::Codex => lines::read(file, bookmark, &codex::Rollout::new(file)),
-    }?;
-    // A reply is logged once for each block of its content, and storing is a scan's slowest part.
-    found.entries.dedup_by(|later, earlier| match (later, earlier) {
-        (Entry::Request(later), Entry::Request(earlier)) => earlier.absorb(later),
-        _ => false,
-    });
-    Ok((found, next))
+    }
 }
 
 /// A logged count. Null is 0, and a cap far above any real request keeps sums from overflowing.
