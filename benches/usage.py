@@ -3,9 +3,10 @@
 
     benches/usage.py --kitchen target/release/kitchen --ccusage CCUSAGE [TREE...]
 
-A TREE is a folder with `projects/` and an `expected.json` of its true totals. Without one, two
-are made up from a seed. Each program gets an empty environment and a home of its own, and every
-run of kitchen must give the true totals.
+A TREE is a folder with `projects/` and an `expected.json` of its true totals. Without one, three
+are made up from a seed: both sizes with records as Claude Code writes them, and 1 GB of bare
+records. Each program gets an empty environment and a home of its own, and every run of kitchen
+must give the true totals.
 """
 
 import argparse
@@ -24,7 +25,7 @@ import termios
 import time
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -39,49 +40,81 @@ SOURCE = '    let row = rows.get("total").ok_or(Missing)?; // → "usage": {}\n'
 ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
 
 
-def record(session: str, at: float, kind: str, message: object, **more: object) -> bytes:
-    line = {
-        "cwd": f"/home/dev/app-{session[-1]}",
-        "sessionId": session,
-        "type": kind,
-        "message": message,
-        "uuid": f"{session}-{at}",
-        "timestamp": datetime.fromtimestamp(at, UTC).strftime("%FT%T.000Z"),
-        **more,
-    }
-    return json.dumps(line, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
+@dataclass(frozen=True)
+class Shape:
+    """What is logged beside the counts. ccusage's time doubles with it, and kitchen's does not."""
+
+    line: dict[str, object] = field(default_factory=dict)
+    message: dict[str, object] = field(default_factory=dict)
+    usage: dict[str, object] = field(default_factory=dict)
+
+    def record(self, session: str, at: float, kind: str, message: object, **more: object) -> bytes:
+        line = {
+            "cwd": f"/home/dev/app-{session[-1]}",
+            "sessionId": session,
+            "type": kind,
+            "message": message,
+            "uuid": f"{session}-{at}",
+            "timestamp": datetime.fromtimestamp(at, UTC).strftime("%FT%T.000Z"),
+            **more,
+            **self.line,
+        }
+        return json.dumps(line, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
+
+    def reply(self, session: str, at: float, model: str, counts: dict[str, int]) -> Iterator[bytes]:
+        """A reply's two lines, of which only the second has its final count."""
+        name, final = f"{session}-{at}", {**counts, **self.usage}
+        for usage in ({**final, "output_tokens": 1}, final):
+            content = [{"type": "text", "text": SOURCE[:400]}]
+            message = {"id": name, "model": model, "content": content, "usage": usage}
+            yield self.record(session, at, "assistant", message | self.message, requestId=name)
 
 
-def reply(session: str, at: float, model: str, usage: dict[str, int]) -> Iterator[bytes]:
-    """A reply's two lines, of which only the second has its final count."""
-    name = f"{session}-{at}"
-    for counts in ({**usage, "output_tokens": 1}, usage):
-        content = [{"type": "text", "text": SOURCE[:400]}]
-        message = {"id": name, "model": model, "content": content, "usage": counts}
-        yield record(session, at, "assistant", message, requestId=f"req-{name}")
+BARE = Shape()
+REAL = Shape(
+    line={
+        "parentUuid": "00000000-0000-4000-8000-000000000000",
+        "isSidechain": False,
+        "userType": "external",
+        "entrypoint": "cli",
+        "version": "2.1.358",
+        "gitBranch": "main",
+    },
+    message={"type": "message", "role": "assistant", "stop_reason": None, "stop_sequence": None},
+    usage={
+        "server_tool_use": {"web_search_requests": 0, "web_fetch_requests": 0},
+        "service_tier": "standard",
+        "inference_geo": "",
+        "iterations": [],
+        "speed": "standard",
+    },
+)
 
 
-def conversation(session: str, rng: random.Random, totals: Counter[str]) -> Iterator[bytes]:
+def conversation(
+    shape: Shape, session: str, rng: random.Random, totals: Counter[str]
+) -> Iterator[bytes]:
     at, model, context = 1_788_000_000 + rng.randrange(90 * 86_400), rng.choice(MODELS), 15_000
     for step in range(1 + int(rng.expovariate(1 / 45))):
         at += rng.randint(2, 40)
         if step % 8 == 0:
-            yield record(session, at - 1, "user", {"role": "user", "content": "Carry on."})
+            yield shape.record(session, at - 1, "user", {"role": "user", "content": "Carry on."})
         counts = [rng.randint(1, 9), rng.randint(20, 900), rng.randint(200, 3000), context]
         context = (context + counts[2]) % 190_000
         totals.update(dict(zip(KINDS, counts, strict=True)), replies=1)
-        yield from reply(session, at, model, dict(zip(KINDS.values(), counts, strict=True)))
+        yield from shape.reply(session, at, model, dict(zip(KINDS.values(), counts, strict=True)))
         output = SOURCE[: int(rng.lognormvariate(7.5, 1.2))]
         result = {"role": "user", "content": [{"type": "tool_result", "content": output}]}
-        yield record(session, at + 1, "user", result, toolUseResult={"stdout": output})
+        yield shape.record(session, at + 1, "user", result, toolUseResult={"stdout": output})
 
 
-def make_tree(tree: Path, size: int) -> Path:
+def make_tree(tree: Path, shape: Shape, size: int) -> Path:
     """Conversations up to `size` bytes. One in ten starts with a copy of the one before."""
     rng, totals, log = random.Random(1), Counter[str](), b""
     while size > 0:
         session = f"{rng.getrandbits(128):032x}"
-        log = (log if rng.random() < 0.1 else b"") + b"".join(conversation(session, rng, totals))
+        copied = log if rng.random() < 0.1 else b""
+        log = copied + b"".join(conversation(shape, session, rng, totals))
         path = tree / "projects" / f"-home-dev-app-{session[-1]}" / f"{session}.jsonl"
         path.parent.mkdir(parents=True, exist_ok=True)
         size -= path.write_bytes(log)
@@ -144,7 +177,7 @@ def dashboard_delays(kitchen: str, env: dict[str, str]) -> list[float]:
             usage = {"input_tokens": 0, "output_tokens": 4_440_000}
             started = time.perf_counter()
             with log.open("ab") as file:
-                file.writelines(reply("live", time.time(), MODELS[0], usage))
+                file.writelines(REAL.reply("live", time.time(), MODELS[0], usage))
             await_text(ours, str(111 * number).encode())
             delays.append(time.perf_counter() - started)
     finally:
@@ -172,7 +205,7 @@ def compare(tree: Path, kitchen: str, ccusage: str, rounds: int, scratch: Path) 
         env = home_with(tree, scratch / str(number))
         for name in ("first scan", "repeat"):
             samples[name].append(measure([kitchen, "usage", "--json"], env, expected))
-    print(f"\n{size / 1e6:.0f} MB, {truth['replies']} replies, medians of {rounds}")
+    print(f"\n{tree.name}: {size / 1e6:.0f} MB, {truth['replies']} replies, medians of {rounds}")
     base = median(samples["ccusage"])
     for name, found in samples.items():
         it = median(found)
@@ -194,8 +227,11 @@ def main() -> None:
     parser.add_argument("trees", type=Path, nargs="*", metavar="TREE")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as made:
-        sizes = [100_000_000, 1_000_000_000]
-        for tree in args.trees or [make_tree(Path(made, str(size)), size) for size in sizes]:
+        kinds = {"small": (REAL, 10**8), "large": (REAL, 10**9), "bare": (BARE, 10**9)}
+        trees = args.trees or [make_tree(Path(made, name), *kind) for name, kind in kinds.items()]
+        # Writing the trees back would otherwise be timed with the first program to read them.
+        os.sync()
+        for tree in trees:
             with tempfile.TemporaryDirectory() as scratch:
                 rate = compare(
                     tree.resolve(), args.kitchen, args.ccusage, args.rounds, Path(scratch)
