@@ -10,6 +10,7 @@ use alacritty_terminal::term::{Config, TermMode};
 use alacritty_terminal::vte::ansi::{CursorShape, CursorStyle, Processor};
 
 use super::handler::{Replies, Terminal};
+use super::history::History;
 use super::input::{self, Modes};
 use super::rows;
 use super::sieve::{Piece, Sieve};
@@ -55,8 +56,9 @@ impl Emulator {
             ..Config::default()
         };
         let replies = Replies::default();
-        let term = Term::new(config, &Extent(size), replies.clone());
-        let terminal = Terminal::new(term, replies, settings.light);
+        let mut term = Term::new(config, &Extent(size), replies.clone());
+        let history = History::new(term.grid_mut(), settings.history);
+        let terminal = Terminal::new(term, history, replies, settings.light);
         Self {
             terminal,
             parser: Processor::new(),
@@ -101,7 +103,7 @@ impl Emulator {
 
     pub(super) fn resize_unguarded(&mut self, size: PaneSize) {
         self.size = size;
-        self.terminal.term.resize(Extent(size));
+        self.terminal.resize(Extent(size));
     }
 
     /// When to call [`Self::end_sync`], if the program is holding back an update.
@@ -158,7 +160,10 @@ impl Emulator {
     pub fn history(&self) -> Vec<Row> {
         let mut room = HISTORY_BYTES;
         let fits = |row: &Row| room.checked_sub(row.weight()).map(|left| room = left).is_some();
-        let newest_first = self.rows_from(self.terminal.term.topmost_line().0).rev();
+        let older = self.terminal.history.rows(self.size.columns().into());
+        let older = older.filter(|_| !self.terminal.is_alternate());
+        let newer = self.rows_from(self.terminal.term.topmost_line().0);
+        let newest_first = older.chain(newer).rev();
         let mut rows: Vec<Row> = newest_first.take_while(fits).collect();
         rows.reverse();
         rows
@@ -187,7 +192,7 @@ impl Emulator {
     }
 }
 
-struct Extent(PaneSize);
+pub(super) struct Extent(pub PaneSize);
 
 impl Dimensions for Extent {
     fn total_lines(&self) -> usize {

@@ -4,10 +4,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use alacritty_terminal::Term;
 use alacritty_terminal::event::{Event, EventListener};
-use alacritty_terminal::grid::Dimensions;
+use alacritty_terminal::grid::{Dimensions, Grid};
 use alacritty_terminal::index::{Column, Line, Point};
 use alacritty_terminal::term::TermMode;
-use alacritty_terminal::term::cell::Flags;
+use alacritty_terminal::term::cell::{Cell, Flags};
 use alacritty_terminal::vte::ansi::{
     Attr, CharsetIndex, ClearMode, CursorShape, CursorStyle, Handler, KeyboardModes,
     KeyboardModesApplyBehavior, LineClearMode, Mode, ModifyOtherKeys, NamedMode, NamedPrivateMode,
@@ -15,6 +15,7 @@ use alacritty_terminal::vte::ansi::{
 };
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use super::history::History;
 use super::palette;
 
 /// Characters in one cell after its first. The longest emoji need nine.
@@ -53,6 +54,7 @@ impl EventListener for Replies {
 /// leaving their handlers empty.
 pub struct Terminal {
     pub term: Term<Replies>,
+    pub history: History,
     pub replies: Replies,
     pub modify_other_keys: u8,
     /// Characters that may still be printed. Eight bytes can ask for 65,535 repeats, so the
@@ -66,10 +68,11 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    pub fn new(term: Term<Replies>, replies: Replies, light: bool) -> Self {
+    pub fn new(term: Term<Replies>, history: History, replies: Replies, light: bool) -> Self {
         let keyboard = Default::default();
         Self {
             term,
+            history,
             replies,
             modify_other_keys: 0,
             credit: 0,
@@ -89,6 +92,34 @@ impl Terminal {
 
     fn keyboard_stack(&mut self) -> &mut Vec<KeyboardModes> {
         &mut self.keyboard[usize::from(self.is_alternate())]
+    }
+
+    pub fn resize(&mut self, size: impl Dimensions) {
+        self.on_main_grid(History::return_to);
+        self.term.resize(size);
+        self.on_main_grid(|history, grid| {
+            history.reclaim_from(grid);
+            mark_as_written(grid);
+        });
+        mark_as_written(self.term.grid_mut());
+    }
+
+    fn on_main_grid(&mut self, act: fn(&mut History, &mut Grid<Cell>)) {
+        if !self.is_alternate() {
+            return act(&mut self.history, self.term.grid_mut());
+        }
+        // Only a swap reaches the hidden grid, and swapping back wipes the alternate one.
+        let alternate = self.term.grid().clone();
+        self.term.swap_alt();
+        act(&mut self.history, self.term.grid_mut());
+        self.term.swap_alt();
+        *self.term.grid_mut() = alternate;
+    }
+
+    /// Follows whatever can push rows off the top of the screen.
+    #[inline]
+    fn keep_scrolled(&mut self) {
+        self.history.take_from(self.term.grid_mut());
     }
 
     pub fn soft_reset(&mut self) {
@@ -162,6 +193,14 @@ impl Terminal {
     }
 }
 
+/// A blank row that was widened keeps its old background when the grid clears it, unless each of
+/// its cells counts as written. Borrowing them is what does that.
+fn mark_as_written(grid: &mut Grid<Cell>) {
+    for line in grid.topmost_line().0..=grid.bottommost_line().0 {
+        let _ = &mut grid[Line(line)][..];
+    }
+}
+
 /// Two of these make a country's flag.
 fn is_flag_letter(c: char) -> bool {
     matches!(c, '\u{1f1e6}'..='\u{1f1ff}')
@@ -176,11 +215,12 @@ fn modern(mode: PrivateMode) -> PrivateMode {
 }
 
 macro_rules! pass_on {
-    ($($name:ident($($argument:ident: $type:ty),*);)*) => {
+    ($($name:ident($($argument:ident: $type:ty),*) $(then $after:ident)?;)*) => {
         $(
             #[inline]
             fn $name(&mut self, $($argument: $type),*) {
                 Handler::$name(&mut self.term, $($argument),*);
+                $(self.$after();)?
             }
         )*
     };
@@ -197,6 +237,7 @@ impl Handler for Terminal {
         } else {
             self.input_unicode(c);
         }
+        self.keep_scrolled();
     }
 
     fn terminal_attribute(&mut self, attribute: Attr) {
@@ -217,7 +258,11 @@ impl Handler for Terminal {
         if matches!(mode, ClearMode::Above) && self.term.grid().cursor.point.line == 1 {
             self.term.grid_mut().reset_region(..Line(1));
         }
+        if matches!(mode, ClearMode::Saved) && !self.is_alternate() {
+            self.history.clear();
+        }
         self.term.clear_screen(mode);
+        self.keep_scrolled();
     }
 
     fn move_backward_tabs(&mut self, count: u16) {
@@ -236,6 +281,7 @@ impl Handler for Terminal {
     fn reset_state(&mut self) {
         self.keyboard = Default::default();
         self.modify_other_keys = 0;
+        self.history.clear();
         self.term.reset_state();
     }
 
@@ -308,16 +354,16 @@ impl Handler for Terminal {
         move_backward(count: usize);
         move_down_and_cr(count: usize);
         move_up_and_cr(count: usize);
-        put_tab(count: u16);
+        put_tab(count: u16) then keep_scrolled;
         backspace();
         carriage_return();
-        linefeed();
-        newline();
+        linefeed() then keep_scrolled;
+        newline() then keep_scrolled;
         set_horizontal_tabstop();
-        scroll_up(count: usize);
+        scroll_up(count: usize) then keep_scrolled;
         scroll_down(count: usize);
         insert_blank_lines(count: usize);
-        delete_lines(count: usize);
+        delete_lines(count: usize) then keep_scrolled;
         erase_chars(count: usize);
         move_forward_tabs(count: u16);
         save_cursor_position();

@@ -5,9 +5,11 @@
 
 mod emulator;
 mod handler;
+mod history;
 mod input;
 mod keys;
 mod log;
+mod packed;
 mod palette;
 mod pty;
 mod rows;

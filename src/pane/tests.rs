@@ -1,3 +1,4 @@
+mod history;
 pub mod hostile;
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
@@ -70,6 +71,16 @@ fn narrowing_and_widening_keeps_the_text() {
     emulator.resize(PaneSize::new(5, 4));
     emulator.resize(PaneSize::new(20, 4));
     assert_eq!(emulator.screen().text(), "one two three four\nfive");
+}
+
+#[test]
+fn widening_leaves_no_old_background_in_later_rows() {
+    let mut emulator = after("\x1b[44m\n\n\n\n\n\n\x1b[m");
+    emulator.resize(PaneSize::new(30, 4));
+    for _ in 0..20 {
+        emulator.feed(b"\n");
+        assert_eq!(emulator.screen().rows[3].spans, []);
+    }
 }
 
 #[test]
