@@ -2,7 +2,9 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Instant;
 
+use super::pool::Loan;
 use super::scratch::{self, Slot};
 use super::{Exit, Scratch, Shell, WorkError};
 use crate::compose;
@@ -41,11 +43,8 @@ pub struct Workshop<'a> {
 impl<'a> Workshop<'a> {
     /// A checkout of `commit`, set up and as warm as can be had.
     pub fn bench(self, commit: &Sha) -> Result<Bench<'a>, WorkError> {
-        let mut bench = Bench {
-            workshop: self,
-            slot: self.scratch.take(self.repo, commit)?,
-            is_reusable: true,
-        };
+        let (slot, loan) = self.scratch.take(self.repo, commit, self.shell)?;
+        let mut bench = Bench { workshop: self, slot, loan: Some(loan) };
         bench.switch_to(commit)?;
         Ok(bench)
     }
@@ -54,7 +53,7 @@ impl<'a> Workshop<'a> {
     pub fn reading_room(self, commit: &Sha) -> Result<Bench<'a>, WorkError> {
         let workshop = Self { setup: None, ..self };
         let mut bench =
-            Bench { workshop, slot: self.scratch.fresh(self.repo, commit)?, is_reusable: false };
+            Bench { workshop, slot: self.scratch.fresh(self.repo, commit)?, loan: None };
         bench.switch_to(commit)?;
         Ok(bench)
     }
@@ -70,7 +69,8 @@ impl<'a> Workshop<'a> {
 pub struct Bench<'a> {
     workshop: Workshop<'a>,
     slot: Slot,
-    is_reusable: bool,
+    /// `None` for a checkout that is not to be reused.
+    loan: Option<Loan<'a, Slot>>,
 }
 
 impl Bench<'_> {
@@ -85,7 +85,9 @@ impl Bench<'_> {
         }
         self.check_out(commit)?;
         if !self.slot.is_set_up && self.workshop.setup.is_some() {
+            let started = Instant::now();
             self.workshop.set_up(self.path())?;
+            self.note_if_cold(started);
             // A setup that rewrites a lock file must not change what is judged.
             self.check_out(commit)?;
         }
@@ -97,7 +99,11 @@ impl Bench<'_> {
     pub fn run(&mut self, command: &str) -> Result<(Exit, Vec<String>), WorkError> {
         let commit = self.slot.commit.clone().ok_or(WorkError::CalledOff)?;
         compose::supply_env_files(command, self.path(), self.workshop.repo.env(), |_| true)?;
+        let started = Instant::now();
         let exit = self.workshop.shell.run(command, self.path())?;
+        if exit.ending.is_an_answer() {
+            self.note_if_cold(started);
+        }
         self.workshop.repo.checkout_at(self.path())?;
         let git = self.workshop.repo.git_in(self.path()).setting("core.fsmonitor=false");
         let git = git.setting("diff.autoRefreshIndex=true").args([
@@ -125,6 +131,12 @@ impl Bench<'_> {
                 ["i/crlf" | "i/mixed", _, "attr/text"]
             )
         })
+    }
+
+    fn note_if_cold(&self, started: Instant) {
+        if let Some(loan) = self.loan.as_ref().filter(|_| !self.slot.is_warm) {
+            loan.note_cold_step(started.elapsed());
+        }
     }
 
     fn check_out(&mut self, commit: &Sha) -> Result<(), WorkError> {
@@ -161,10 +173,18 @@ impl Bench<'_> {
 
 impl Drop for Bench<'_> {
     fn drop(&mut self) {
-        let Workshop { repo, scratch, .. } = self.workshop;
-        if self.is_reusable && self.slot.commit.is_some() && repo.checkout_at(self.path()).is_ok() {
+        let repo = self.workshop.repo;
+        if let Some(loan) = &self.loan
+            && self.slot.commit.is_some()
+            && repo.checkout_at(self.path()).is_ok()
+        {
             let path = std::mem::take(&mut self.slot.path);
-            scratch.give_back(Slot { path, commit: self.slot.commit.take(), ..self.slot });
+            loan.give_back(Slot {
+                path,
+                commit: self.slot.commit.take(),
+                is_warm: true,
+                ..self.slot
+            });
         } else if let Err(error) = scratch::discard(repo, self.path()) {
             tracing::warn!("left a scratch checkout for the cleanup: {error}");
         }

@@ -6,6 +6,7 @@
 mod bench;
 mod environment;
 mod place;
+mod pool;
 mod scratch;
 mod shell;
 

@@ -8,9 +8,11 @@ use std::fs;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::WorkError;
+use super::pool::{Loan, Pool};
+use super::{Shell, WorkError};
 use crate::config::Home;
 use crate::disk::{At, DiskError};
 use crate::git::Repo;
@@ -22,14 +24,9 @@ pub struct Scratch {
     stem: PathBuf,
     /// Where the files of one of them wait for the merges to come, out of git's sight.
     parking: PathBuf,
-    pool: Mutex<Pool>,
-}
-
-#[derive(Debug, Default)]
-struct Pool {
-    made: usize,
-    idle: Vec<Slot>,
-    parked: Option<Slot>,
+    parked: Mutex<Option<Slot>>,
+    made: AtomicUsize,
+    pool: Pool<Slot>,
 }
 
 #[derive(Debug)]
@@ -38,6 +35,8 @@ pub(super) struct Slot {
     /// The commit whose files it holds. `None` until the first checkout.
     pub commit: Option<Sha>,
     pub is_set_up: bool,
+    /// Whether an earlier job has used it.
+    pub is_warm: bool,
 }
 
 impl Scratch {
@@ -46,38 +45,38 @@ impl Scratch {
         Self {
             stem: repo.root().with_file_name(format!("{}-{name}-", repo.name())),
             parking: repo.common_dir().join(format!("kitchen-{name}")),
-            pool: Mutex::default(),
+            parked: Mutex::default(),
+            made: AtomicUsize::default(),
+            pool: Pool::default(),
         }
     }
 
-    /// The warmest checkout that is free, or else a new one.
-    pub(super) fn take(&self, repo: &Repo, commit: &Sha) -> Result<Slot, WorkError> {
-        let mut pool = self.pool();
-        if let Some(slot) = pool.idle.pop() {
-            return Ok(slot);
+    /// The warmest checkout that is free or soon will be, or else a new one.
+    pub(super) fn take(
+        &self,
+        repo: &Repo,
+        commit: &Sha,
+        shell: &dyn Shell,
+    ) -> Result<(Slot, Loan<'_, Slot>), WorkError> {
+        let (idle, loan) = self.pool.borrow(shell)?;
+        if let Some(slot) = idle {
+            return Ok((slot, loan));
         }
-        let parked = pool.parked.take();
-        drop(pool);
-        match parked {
-            Some(slot) => self.unpark(repo, slot),
-            None => self.fresh(repo, commit),
-        }
+        let parked = self.parked().take();
+        let slot = match parked {
+            Some(slot) => self.unpark(repo, slot)?,
+            None => self.fresh(repo, commit)?,
+        };
+        Ok((slot, loan))
     }
 
     /// A checkout with no files in it yet. It is not reused unless it is given back.
     pub(super) fn fresh(&self, repo: &Repo, commit: &Sha) -> Result<Slot, WorkError> {
-        let mut pool = self.pool();
-        pool.made += 1;
         let mut path = self.stem.clone().into_os_string();
-        path.push(pool.made.to_string());
-        drop(pool);
-        let slot = Slot { path: path.into(), commit: None, is_set_up: false };
+        path.push((self.made.fetch_add(1, Ordering::Relaxed) + 1).to_string());
+        let slot = Slot { path: path.into(), commit: None, is_set_up: false, is_warm: false };
         register(repo, &slot.path, commit)?;
         Ok(slot)
-    }
-
-    pub(super) fn give_back(&self, slot: Slot) {
-        self.pool().idle.push(slot);
     }
 
     /// The paths of all that exist, those left by an earlier server included.
@@ -95,14 +94,14 @@ impl Scratch {
 
     /// Removes them all. With `keep_warm`, the files of one are parked for later use.
     pub fn clear(&self, repo: &Repo, keep_warm: bool) -> Result<(), WorkError> {
-        let mut pool = self.pool();
+        let mut parked = self.parked();
         // A submodule's git folder does not survive parking.
         let can_park = |slot: &Slot| keep_warm && !slot.path.join(".gitmodules").exists();
-        let warmest = std::mem::take(&mut pool.idle).pop().filter(can_park);
-        if !keep_warm || pool.parked.is_none() {
+        let warmest = self.pool.take_idle().pop().filter(can_park);
+        if !keep_warm || parked.is_none() {
             remove_folder(&self.parking)?;
             // It cannot move to another disk, and is then just removed.
-            pool.parked = warmest.filter(|slot| fs::rename(&slot.path, &self.parking).is_ok());
+            *parked = warmest.filter(|slot| fs::rename(&slot.path, &self.parking).is_ok());
         }
         self.paths(repo)?.iter().try_for_each(|path| discard(repo, path))
     }
@@ -122,8 +121,8 @@ impl Scratch {
         Ok(slot)
     }
 
-    fn pool(&self) -> MutexGuard<'_, Pool> {
-        self.pool.lock().unwrap_or_else(PoisonError::into_inner)
+    fn parked(&self) -> MutexGuard<'_, Option<Slot>> {
+        self.parked.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

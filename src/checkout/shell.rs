@@ -19,6 +19,11 @@ pub trait Shell {
 
     /// Tells whoever is watching what happens next.
     fn say(&self, heading: &str);
+
+    /// Fails if the work has been called off.
+    fn carry_on(&self) -> Result<(), WorkError> {
+        Ok(())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use tokio::runtime::Handle;
 
 use super::{Shift, stream};
 use crate::agent::{Account, Agent, Assignment, Duty, Interruption, Transcript};
-use crate::checkout::{Exit, WorkError};
+use crate::checkout::{Exit, Shell, WorkError};
 use crate::config::Home;
 use crate::director::Event;
 use crate::disk::{self, At};

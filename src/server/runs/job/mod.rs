@@ -123,10 +123,6 @@ impl Shift<'_> {
         self.record(Event::Progressed(self.job.ticket, progress))
     }
 
-    fn carry_on(&self) -> Result<(), WorkError> {
-        if self.stop.is_cancelled() { Err(WorkError::CalledOff) } else { Ok(()) }
-    }
-
     /// Runs a program on the pane's terminal. By its return, all that the program started has ended.
     fn in_pane(&self, program: Program, limit: Duration) -> Result<Exit, WorkError> {
         self.carry_on()?;
@@ -163,6 +159,10 @@ impl Shell for Shift<'_> {
 
     fn say(&self, heading: &str) {
         self.pane().print(&format!("\x1b[35m── {}\x1b[0m\n", text::one_line(heading)));
+    }
+
+    fn carry_on(&self) -> Result<(), WorkError> {
+        if self.stop.is_cancelled() { Err(WorkError::CalledOff) } else { Ok(()) }
     }
 }
 
