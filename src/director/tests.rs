@@ -3,9 +3,11 @@
 mod dice;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::panic::catch_unwind;
 use std::sync::Arc;
 
 use chrono::{DateTime, TimeDelta, Utc};
+use rayon::prelude::*;
 
 use super::advance::{ROUND_LIMIT, TRIES_PER_TIER};
 use super::{Asked, Event, Job, Outcome, Progress, Run, Step, Task, World, admit};
@@ -240,29 +242,27 @@ impl Evening {
     }
 }
 
+/// How each item ended.
+fn play(seed: u64) -> Vec<String> {
+    let mut evening = Evening::new(seed);
+    (0..WILD_STEPS).for_each(|_| evening.wild_step());
+    for _ in 0..CALM_STEPS {
+        if evening.run.is_open() {
+            evening.calm_step();
+        }
+    }
+    evening.restart();
+    assert!(evening.run.finished.is_some() && !evening.run.is_open(), "{:#?}", evening.run);
+    for item in &evening.run.items {
+        assert_eq!(item.status() == ItemStatus::Merged, evening.landed.contains(&item.spec.id));
+    }
+    evening.run.items.iter().map(|item| item.status().to_string()).collect()
+}
+
 #[test]
 fn in_any_order_nothing_lands_unapproved_caps_hold_and_every_item_ends() {
-    let mut endings = BTreeSet::new();
-    for seed in 0..SEEDS {
-        let played = std::panic::catch_unwind(|| {
-            let mut evening = Evening::new(seed);
-            (0..WILD_STEPS).for_each(|_| evening.wild_step());
-            for _ in 0..CALM_STEPS {
-                if evening.run.is_open() {
-                    evening.calm_step();
-                }
-            }
-            evening.restart();
-            assert!(evening.run.finished.is_some() && !evening.run.is_open(), "{:#?}", evening.run);
-            for item in &evening.run.items {
-                assert_eq!(
-                    item.status() == ItemStatus::Merged,
-                    evening.landed.contains(&item.spec.id)
-                );
-            }
-            evening.run.items.iter().map(|item| item.status().to_string()).collect::<Vec<_>>()
-        });
-        endings.extend(played.unwrap_or_else(|_| panic!("seed {seed} failed")));
-    }
+    let played =
+        |seed| catch_unwind(|| play(seed)).unwrap_or_else(|_| panic!("seed {seed} failed"));
+    let endings: BTreeSet<_> = (0..SEEDS).into_par_iter().flat_map_iter(played).collect();
     assert_eq!(Vec::from_iter(endings), ["capped", "deferred", "merged", "rejected"]);
 }
