@@ -11,9 +11,10 @@ use alacritty_terminal::vte::ansi::{CursorShape, CursorStyle, Processor};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 
-use super::handler::{Replies, Terminal};
-use super::history::History;
+use super::grids::Grids;
+use super::handler::Terminal;
 use super::modes::Modes;
+use super::replies::Replies;
 use super::sieve::{Piece, Sieve};
 use super::{input, rows};
 use crate::model::{Cursor, PaneInput, PaneSize, Row, Screen, Wants};
@@ -60,9 +61,8 @@ impl Emulator {
             ..Config::default()
         };
         let replies = Replies::default();
-        let mut term = Term::new(config, &Extent(size), replies.clone());
-        let history = History::new(term.grid_mut(), settings.history);
-        let terminal = Terminal::new(term, history, replies, settings.light);
+        let grids = Grids::new(Term::new(config, &Extent(size), replies.clone()), settings.history);
+        let terminal = Terminal::new(grids, replies, settings.light);
         Self {
             terminal,
             parser: Processor::new(),
@@ -101,6 +101,7 @@ impl Emulator {
         let split = bytes.iter().take(3).take_while(|byte| matches!(byte, 0x80..0xc0)).count();
         sieve.sift(&bytes[..split], &mut take);
         sieve.sift(&bytes[split..], &mut take);
+        terminal.grids.settle();
     }
 
     /// Rewraps the screen and its history.
@@ -120,7 +121,10 @@ impl Emulator {
 
     /// Shows a synchronized update that the program did not finish.
     pub fn end_sync(&mut self) {
-        self.guarded(|emulator| emulator.parser.stop_sync(&mut emulator.terminal));
+        self.guarded(|emulator| {
+            emulator.parser.stop_sync(&mut emulator.terminal);
+            emulator.terminal.grids.settle();
+        });
     }
 
     /// A fault in the emulator costs this pane its screen, and nothing else.
@@ -155,7 +159,7 @@ impl Emulator {
     /// The bytes by which the program expects to hear of `input`.
     pub fn encode(&self, input: &PaneInput) -> Vec<u8> {
         let modes = Modes {
-            term: *self.terminal.term.mode(),
+            term: *self.terminal.grids.shown().mode(),
             kitty: self.terminal.keyboard_flags(),
             modify_other_keys: self.terminal.modify_other_keys,
         };
@@ -163,7 +167,7 @@ impl Emulator {
     }
 
     pub fn screen(&self) -> Screen {
-        let mode = self.terminal.term.mode();
+        let mode = self.terminal.grids.shown().mode();
         let wants = Wants {
             mouse: mode.intersects(TermMode::MOUSE_MODE),
             alternate_screen: self.terminal.is_alternate(),
@@ -175,9 +179,9 @@ impl Emulator {
     pub fn history(&self) -> Vec<Row> {
         let mut room = HISTORY_BYTES;
         let fits = |row: &Row| room.checked_sub(row.weight()).map(|left| room = left).is_some();
-        let older = self.terminal.history.rows(self.size.columns().into());
+        let older = self.terminal.grids.history.rows(self.size.columns().into());
         let older = older.filter(|_| !self.terminal.is_alternate());
-        let newer = self.rows_from(self.terminal.term.topmost_line().0);
+        let newer = self.rows_from(self.terminal.grids.shown().topmost_line().0);
         let newest_first = older.chain(newer).rev();
         let mut rows: Vec<Row> = newest_first.take_while(fits).collect();
         rows.reverse();
@@ -185,12 +189,12 @@ impl Emulator {
     }
 
     pub(super) fn rows_from(&self, first: i32) -> impl DoubleEndedIterator<Item = Row> {
-        let grid = self.terminal.term.grid();
+        let grid = self.terminal.grids.shown().grid();
         (first..self.size.rows().into()).map(|line| rows::row(&grid[Line(line)][..]))
     }
 
     pub fn cursor(&self) -> Cursor {
-        let term = &self.terminal.term;
+        let term = self.terminal.grids.shown();
         let style = term.cursor_style();
         let steady = u8::from(!style.blinking);
         Cursor {

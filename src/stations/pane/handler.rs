@@ -1,13 +1,10 @@
 //! Stands between the parser and the grid: bounds what could grow, and adds what is missing.
 
-use std::sync::{Arc, Mutex, PoisonError};
-
 use alacritty_terminal::Term;
-use alacritty_terminal::event::{Event, EventListener};
-use alacritty_terminal::grid::{Dimensions, Grid};
+use alacritty_terminal::grid::Dimensions;
 use alacritty_terminal::index::{Column, Line, Point};
 use alacritty_terminal::term::TermMode;
-use alacritty_terminal::term::cell::{Cell, Flags};
+use alacritty_terminal::term::cell::Flags;
 use alacritty_terminal::vte::ansi::{
     Attr, CharsetIndex, ClearMode, CursorShape, CursorStyle, Handler, Hyperlink, KeyboardModes,
     KeyboardModesApplyBehavior, LineClearMode, Mode, ModifyOtherKeys, NamedMode, NamedPrivateMode,
@@ -15,49 +12,23 @@ use alacritty_terminal::vte::ansi::{
 };
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::history::History;
+use super::grids::Grids;
+use super::replies::Replies;
 use super::{palette, widths};
 
 /// Characters in one cell after its first. The longest emoji need nine.
 pub const MARKS_LIMIT: usize = 10;
 const KEYBOARD_STACK_LIMIT: usize = 16;
-const REPLIES_LIMIT: usize = 64 * 1024;
 /// A link of any other kind could have the person's terminal start a program.
 const LINK_SCHEMES: [&str; 4] = ["https://", "http://", "file://", "mailto:"];
 const LINK_LIMIT: usize = 2048;
 const JOINER: char = '\u{200d}';
 const EMOJI_STYLE: char = '\u{fe0f}';
 
-/// Answers to the program's queries, in the order it asked.
-#[derive(Clone, Default)]
-pub struct Replies(Arc<Mutex<Vec<u8>>>);
-
-impl Replies {
-    pub fn push(&self, reply: &str) {
-        let mut replies = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if replies.len() < REPLIES_LIMIT {
-            replies.extend(reply.bytes());
-        }
-    }
-
-    pub fn take(&self) -> Vec<u8> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-}
-
-impl EventListener for Replies {
-    fn send_event(&self, event: Event) {
-        if let Event::PtyWrite(reply) = event {
-            self.push(&reply);
-        }
-    }
-}
-
 /// The grid with the state kept beside it. Titles and the clipboard have no handler here, so a
 /// program can read neither.
 pub struct Terminal {
-    pub term: Term<Replies>,
-    pub history: History,
+    pub grids: Grids,
     pub replies: Replies,
     pub modify_other_keys: u8,
     pub has_rung: bool,
@@ -74,11 +45,10 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    pub fn new(term: Term<Replies>, history: History, replies: Replies, light: bool) -> Self {
+    pub fn new(grids: Grids, replies: Replies, light: bool) -> Self {
         let keyboard = Default::default();
         Self {
-            term,
-            history,
+            grids,
             replies,
             modify_other_keys: 0,
             has_rung: false,
@@ -90,8 +60,13 @@ impl Terminal {
         }
     }
 
+    #[inline]
+    fn term(&mut self) -> &mut Term<Replies> {
+        self.grids.settle()
+    }
+
     pub fn is_alternate(&self) -> bool {
-        self.term.mode().contains(TermMode::ALT_SCREEN)
+        self.grids.shown().mode().contains(TermMode::ALT_SCREEN)
     }
 
     pub fn keyboard_flags(&self) -> KeyboardModes {
@@ -103,56 +78,32 @@ impl Terminal {
     }
 
     pub fn resize(&mut self, size: impl Dimensions) {
-        self.on_main_grid(History::return_to);
-        self.term.resize(size);
+        self.grids.resize(size);
         self.margins = None;
-        self.on_main_grid(|history, grid| {
-            history.reclaim_from(grid);
-            mark_as_written(grid);
-        });
-        mark_as_written(self.term.grid_mut());
-    }
-
-    fn on_main_grid(&mut self, act: fn(&mut History, &mut Grid<Cell>)) {
-        if !self.is_alternate() {
-            return act(&mut self.history, self.term.grid_mut());
-        }
-        // Only a swap reaches the hidden grid, and swapping back wipes the alternate one.
-        let alternate = self.term.grid().clone();
-        self.term.swap_alt();
-        act(&mut self.history, self.term.grid_mut());
-        self.term.swap_alt();
-        *self.term.grid_mut() = alternate;
-    }
-
-    /// Follows whatever can push rows off the top of the screen.
-    #[inline]
-    fn keep_scrolled(&mut self) {
-        self.history.take_from(self.term.grid_mut());
     }
 
     pub fn soft_reset(&mut self) {
-        let point = self.term.grid().cursor.point;
-        self.term.unset_private_mode(NamedPrivateMode::Origin.into());
-        self.term.unset_private_mode(NamedPrivateMode::CursorKeys.into());
-        self.term.set_private_mode(NamedPrivateMode::ShowCursor.into());
-        self.term.set_private_mode(NamedPrivateMode::LineWrap.into());
-        self.term.unset_mode(NamedMode::Insert.into());
-        self.term.unset_keypad_application_mode();
+        let point = self.term().grid().cursor.point;
+        self.term().unset_private_mode(NamedPrivateMode::Origin.into());
+        self.term().unset_private_mode(NamedPrivateMode::CursorKeys.into());
+        self.term().set_private_mode(NamedPrivateMode::ShowCursor.into());
+        self.term().set_private_mode(NamedPrivateMode::LineWrap.into());
+        self.term().unset_mode(NamedMode::Insert.into());
+        self.term().unset_keypad_application_mode();
         self.set_scrolling_region(1, None);
-        self.term.set_active_charset(CharsetIndex::G0);
-        self.term.grid_mut().cursor = Default::default();
-        self.term.grid_mut().cursor.point = point;
+        self.term().set_active_charset(CharsetIndex::G0);
+        self.term().grid_mut().cursor = Default::default();
+        self.term().grid_mut().cursor.point = point;
     }
 
     /// The cell that the last character went to.
-    fn last_cell(&self) -> Point {
-        let cursor = &self.term.grid().cursor;
+    fn last_cell(&mut self) -> Point {
+        let cursor = &self.term().grid().cursor;
         let mut point = cursor.point;
         if !cursor.input_needs_wrap {
             point.column.0 = point.column.saturating_sub(1);
         }
-        if self.term.grid()[point].flags.contains(Flags::WIDE_CHAR_SPACER) {
+        if self.term().grid()[point].flags.contains(Flags::WIDE_CHAR_SPACER) {
             point.column.0 = point.column.saturating_sub(1);
         }
         point
@@ -165,17 +116,17 @@ impl Terminal {
         let after_joiner = std::mem::replace(&mut self.after_joiner, c == JOINER);
         if let Some(columns) = widths::corrected(c) {
             // The grid makes room for a character that it measures rightly.
-            self.term.input(if columns == 1 { ' ' } else { '\u{3000}' });
+            self.term().input(if columns == 1 { ' ' } else { '\u{3000}' });
             let point = self.last_cell();
-            return self.term.grid_mut()[point].c = c;
+            return self.term().grid_mut()[point].c = c;
         }
         let is_mark = c.width() == Some(0);
         let is_tone = matches!(c, '\u{1f3fb}'..='\u{1f3ff}');
         if !(is_mark || is_tone || is_flag_letter(c) || after_joiner) {
-            return self.term.input(c);
+            return self.term().input(c);
         }
         let point = self.last_cell();
-        let cell = &mut self.term.grid_mut()[point];
+        let cell = &mut self.term().grid_mut()[point];
         let marks = cell.zerowidth().unwrap_or_default();
         let is_full = marks.len() >= MARKS_LIMIT;
         let is_wide = cell.flags.contains(Flags::WIDE_CHAR);
@@ -187,7 +138,7 @@ impl Terminal {
             _ => false,
         };
         if !is_mark && !is_emoji {
-            return self.term.input(c);
+            return self.term().input(c);
         }
         if !is_full {
             cell.push_zerowidth(c);
@@ -200,19 +151,11 @@ impl Terminal {
     /// Gives the glyph just before the cursor a second column, if the row has one left.
     fn widen(&mut self, point: Point) {
         let next = Point::new(point.line, point.column + 1);
-        if self.term.grid().cursor.point == next {
-            self.term.input(' ');
-            self.term.grid_mut()[next].flags.insert(Flags::WIDE_CHAR_SPACER);
-            self.term.grid_mut()[point].flags.insert(Flags::WIDE_CHAR);
+        if self.term().grid().cursor.point == next {
+            self.term().input(' ');
+            self.term().grid_mut()[next].flags.insert(Flags::WIDE_CHAR_SPACER);
+            self.term().grid_mut()[point].flags.insert(Flags::WIDE_CHAR);
         }
-    }
-}
-
-/// A blank row that was widened keeps its old background when the grid clears it, unless each of
-/// its cells counts as written. Borrowing them is what does that.
-fn mark_as_written(grid: &mut Grid<Cell>) {
-    for line in grid.topmost_line().0..=grid.bottommost_line().0 {
-        let _ = &mut grid[Line(line)][..];
     }
 }
 
@@ -234,8 +177,8 @@ macro_rules! pass_on {
         $(
             #[inline]
             fn $name(&mut self, $($argument: $type),*) {
-                Handler::$name(&mut self.term, $($argument),*);
-                $(self.$after();)?
+                Handler::$name(self.term(), $($argument),*);
+                $(self.grids.$after();)?
             }
         )*
     };
@@ -246,19 +189,19 @@ impl Handler for Terminal {
     fn input(&mut self, c: char) {
         let Some(credit) = self.credit.checked_sub(1) else { return };
         self.credit = credit;
-        if c.is_ascii() {
+        if matches!(c, ' '..='~') {
             self.after_joiner = false;
-            self.term.input(c);
+            self.grids.print(c as u8);
         } else {
             self.input_unicode(c);
+            self.grids.keep_scrolled();
         }
-        self.keep_scrolled();
     }
 
     fn terminal_attribute(&mut self, attribute: Attr) {
         // Underline colours are not drawn, and would cost each cell an allocation.
         if !matches!(attribute, Attr::UnderlineColor(_)) {
-            self.term.terminal_attribute(attribute);
+            self.term().terminal_attribute(attribute);
         }
     }
 
@@ -269,45 +212,46 @@ impl Handler for Terminal {
                 && !uri.contains(char::is_control)
         };
         let uri = link.map(|link| link.uri).filter(is_safe);
-        self.term.set_hyperlink(uri.map(|uri| Hyperlink { id: Some(String::new()), uri }));
+        self.term().set_hyperlink(uri.map(|uri| Hyperlink { id: Some(String::new()), uri }));
     }
 
     fn delete_chars(&mut self, count: usize) {
         // Given more than remain, the grid also erases to the left of the cursor.
-        let remaining = self.term.columns() - self.term.grid().cursor.point.column.0;
-        self.term.delete_chars(count.min(remaining));
+        let remaining = self.term().columns() - self.term().grid().cursor.point.column.0;
+        self.term().delete_chars(count.min(remaining));
     }
 
     fn clear_screen(&mut self, mode: ClearMode) {
         // The grid leaves the first row when the cursor is on the second.
-        if matches!(mode, ClearMode::Above) && self.term.grid().cursor.point.line == 1 {
-            self.term.grid_mut().reset_region(..Line(1));
+        if matches!(mode, ClearMode::Above) && self.term().grid().cursor.point.line == 1 {
+            self.term().grid_mut().reset_region(..Line(1));
         }
-        if matches!(mode, ClearMode::Saved) && !self.is_alternate() {
-            self.history.clear();
+        let is_saved = matches!(mode, ClearMode::Saved) && !self.is_alternate();
+        self.term().clear_screen(mode);
+        if is_saved {
+            self.grids.history.clear();
         }
-        self.term.clear_screen(mode);
-        self.keep_scrolled();
+        self.grids.keep_scrolled();
     }
 
     fn move_backward_tabs(&mut self, count: u16) {
-        let columns = self.term.grid().cursor.point.column.min(Column(count.into()));
-        self.term.move_backward_tabs(columns.0 as u16);
+        let columns = self.term().grid().cursor.point.column.min(Column(count.into()));
+        self.term().move_backward_tabs(columns.0 as u16);
     }
 
     fn set_private_mode(&mut self, mode: PrivateMode) {
-        self.term.set_private_mode(modern(mode));
+        self.term().set_private_mode(modern(mode));
     }
 
     fn unset_private_mode(&mut self, mode: PrivateMode) {
-        self.term.unset_private_mode(modern(mode));
+        self.term().unset_private_mode(modern(mode));
     }
 
     fn reset_state(&mut self) {
         self.keyboard = Default::default();
         (self.modify_other_keys, self.margins) = (0, None);
-        self.history.clear();
-        self.term.reset_state();
+        self.term().reset_state();
+        self.grids.history.clear();
     }
 
     fn identify_terminal(&mut self, intermediate: Option<char>) {
@@ -320,14 +264,14 @@ impl Handler for Terminal {
 
     fn dynamic_color_sequence(&mut self, prefix: String, index: usize, end: &str) {
         let Rgb { r, g, b } =
-            self.term.colors()[index].unwrap_or_else(|| palette::colour(index, self.light));
+            self.term().colors()[index].unwrap_or_else(|| palette::colour(index, self.light));
         self.replies
             .push(&format!("\x1b]{prefix};rgb:{r:02x}{r:02x}/{g:02x}{g:02x}/{b:02x}{b:02x}{end}"));
     }
 
     fn text_area_size_pixels(&mut self) {
         // A pane has no pixels; programs that wait for an answer get a usual cell size.
-        let (height, width) = (self.term.screen_lines() * 16, self.term.columns() * 8);
+        let (height, width) = (self.term().screen_lines() * 16, self.term().columns() * 8);
         self.replies.push(&format!("\x1b[4;{height};{width}t"));
     }
 
@@ -366,8 +310,8 @@ impl Handler for Terminal {
     }
 
     fn set_scrolling_region(&mut self, top: usize, bottom: Option<usize>) {
-        self.margins = Some((top, bottom.unwrap_or(self.term.screen_lines())));
-        self.term.set_scrolling_region(top, bottom);
+        self.margins = Some((top, bottom.unwrap_or(self.term().screen_lines())));
+        self.term().set_scrolling_region(top, bottom);
     }
 
     fn report_modify_other_keys(&mut self) {

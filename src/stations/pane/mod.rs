@@ -4,6 +4,7 @@
 //! untrusted: it comes out as rows of printable text, in bounded memory.
 
 mod emulator;
+mod grids;
 mod handler;
 mod history;
 mod input;
@@ -14,6 +15,7 @@ mod packed;
 mod palette;
 mod pty;
 mod replay;
+mod replies;
 mod rows;
 mod sieve;
 mod tail;

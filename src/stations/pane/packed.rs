@@ -85,6 +85,7 @@ impl Packer {
 }
 
 /// True of most cells, and quicker to tell than whether two looks are alike.
+#[inline]
 fn is_plain(cell: &Cell) -> bool {
     matches!(cell.fg, Color::Named(NamedColor::Foreground))
         && matches!(cell.bg, Color::Named(NamedColor::Background))

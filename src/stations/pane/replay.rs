@@ -35,8 +35,8 @@ impl Emulator {
     /// The history and the screen. `None` while a full-screen program hides them.
     pub fn replay_rows(&self) -> Option<String> {
         let terminal = &self.terminal;
-        let older = terminal.history.rows(self.size().columns().into());
-        let newer = self.rows_from(terminal.term.topmost_line().0);
+        let older = terminal.grids.history.rows(self.size().columns().into());
+        let newer = self.rows_from(terminal.grids.shown().topmost_line().0);
         (!terminal.is_alternate()).then(|| written(older.chain(newer)))
     }
 
@@ -63,7 +63,7 @@ impl Emulator {
     }
 
     fn modes(&self) -> String {
-        let (terminal, mode) = (&self.terminal, self.terminal.term.mode());
+        let (terminal, mode) = (&self.terminal, self.terminal.grids.shown().mode());
         let switch = |flag| if mode.contains(flag) { 'h' } else { 'l' };
         let private = PRIVATE_MODES.map(|(flag, number)| format!("\x1b[?{number}{}", switch(flag)));
         let margins = terminal.margins.map(|(top, bottom)| format!("\x1b[{top};{bottom}r"));
@@ -74,7 +74,7 @@ impl Emulator {
             format!("\x1b{keypad}\x1b[4{}", switch(TermMode::INSERT)),
             format!("\x1b[>4;{}m\x1b[{} q", terminal.modify_other_keys, self.cursor().shape),
             self.position(),
-            colours(rows::pen(&terminal.term.grid().cursor.template)),
+            colours(rows::pen(&terminal.grids.shown().grid().cursor.template)),
         ]
         .concat()
     }

@@ -1,4 +1,5 @@
-//! History that is kept outside the grid must read and rewrap as if it had stayed inside.
+//! Text that is copied in runs, and history that is kept outside the grid, must read and rewrap as
+//! if the grid had done it all.
 
 use alacritty_terminal::Term;
 use alacritty_terminal::event::VoidListener;
@@ -21,6 +22,9 @@ fn output() -> impl Strategy<Value = String> {
         4 => "\x1b\\[(0|1|3|4|7|31|38;5;200)m",
         2 => "\r\x1b\\[(44|48;2;1;2;3)ma(\x1b\\[K)?\x1b\\[49m",
         2 => "(\x1b\\[2S|\x1b\\[2J|\x1b7\x1b\\[H\x1b\\[2M\x1b8)\r",
+        // What a run of text can meet on its way along a row.
+        3 => "(\r|\x08|\x1b\\[[1-9][ADG]|\x1b\\[4[hl]|\x1b\\[\\?7[hl]|\x1b\\([0B])[a-z]{1,9}",
+        1 => "[a-z]{250,300}",
         1 => "\x1b\\[\\?1049[hl]",
         1 => "(\x1b\\[3J|\x1bc){0,1}",
     ];
