@@ -4,7 +4,8 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use super::Agent;
-use super::launch::{Assignment, Launch};
+use super::assignment::Assignment;
+use super::launch::Launch;
 use super::ready::{Login, Probe};
 use super::station::{Seat, SeatError};
 use crate::model::Env;

@@ -6,7 +6,7 @@ use serde_json::{Deserializer, Value};
 
 use super::Agent;
 use crate::model::config::ConfigError;
-use crate::model::config::document::{self, Format};
+use crate::model::config::document;
 use crate::model::plan::{Plan, Verdict};
 
 pub trait RoleOutput: DeserializeOwned + JsonSchema {
@@ -76,7 +76,7 @@ fn read<T: DeserializeOwned + JsonSchema>(
     validate: impl Fn(&T) -> Result<(), String>,
 ) -> Result<T, ConfigError> {
     let invalid = |problem| ConfigError::Invalid { file: file.to_owned(), problem };
-    let parse = |json: &str| document::parse::<T>(json, Format::Json, file);
+    let parse = |json: &str| document::parse::<T>(json, document::Json, file);
     let found = objects(said);
     let json = match found.split_last() {
         Some(((last, value), earlier)) => {

@@ -6,7 +6,7 @@ use chrono::Utc;
 use serde::Serialize;
 
 use super::{Context, Failure, output};
-use crate::system::git::replay::Conflicts;
+use crate::system::git::Conflicts;
 use crate::system::git::{Repo, layout};
 use crate::system::text;
 use crate::system::text::some_of;

@@ -8,7 +8,7 @@ use super::follow::{self, Answering};
 use super::session::Session;
 use super::{Context, Failure, output, story};
 use crate::model::RunId;
-use crate::model::config::document::{self, Format};
+use crate::model::config::document;
 use crate::model::protocol::Request;
 use crate::model::protocol::runs::{self, Start, Work};
 use crate::system::disk;
@@ -49,7 +49,7 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     let repo = context.repo()?;
     let work = match &args.plan {
         Some(file) => {
-            let plan = document::read(&context.folder.join(file), Format::Json)?;
+            let plan = document::read(&context.folder.join(file), document::Json)?;
             Work::Plan { plan, source: file.display().to_string() }
         }
         None => Work::Goal(goal(&args, context).map_err(Failure::usage)?),

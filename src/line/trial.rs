@@ -20,6 +20,7 @@ const DEPTH: &str = "--depth=50";
 
 /// A commit whose tests fail on its parent, and pass on it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Case {
     pub commit: Sha,
     pub parent: Sha,
@@ -76,6 +77,7 @@ impl Case {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Cases {
     /// Newest first.
     pub found: Vec<Case>,

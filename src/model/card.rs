@@ -118,7 +118,7 @@ pub struct PlanCard {
 
 impl PlanCard {
     pub fn outline(&self) -> Option<String> {
-        graph::outline(self.items.iter().map(|it| (&it.item.id, &it.item.after[..])))
+        graph::outline(self.items.iter().map(|it| it.item.link()))
     }
 
     /// The plan itself, for editing.
@@ -199,6 +199,7 @@ impl MergeCard {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ChangedFile {
     pub path: String,
     /// `added`, `changed` or `deleted`, with the modes when they changed.

@@ -48,6 +48,7 @@ impl Person {
 ///
 /// It can be stored, so that an approval survives a crash. It never crosses the socket.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Approved<T>(T);
 
 impl<T> Approved<T> {

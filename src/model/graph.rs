@@ -3,21 +3,24 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::ItemId;
-use super::plan::Item;
+
+/// An item, and those that it builds on.
+pub type Link<'a> = (&'a ItemId, &'a [ItemId]);
 
 /// The positions of `items`, each after those that it builds on and otherwise as they were.
 ///
 /// The error names an unknown id, or the items of a cycle.
-pub fn order(items: &[&Item]) -> Result<Vec<usize>, String> {
-    let position: HashMap<&ItemId, usize> = items.iter().map(|item| &item.id).zip(0..).collect();
+pub fn order<'a>(items: impl IntoIterator<Item = Link<'a>>) -> Result<Vec<usize>, String> {
+    let items = Vec::from_iter(items);
+    let position: HashMap<&ItemId, usize> = items.iter().map(|(id, _)| *id).zip(0..).collect();
     let mut awaited = Vec::new();
     let mut followers = vec![Vec::new(); items.len()];
-    for (at, item) in items.iter().enumerate() {
+    for (at, (own, after)) in items.iter().enumerate() {
         let find = |id: &ItemId| {
-            let unknown = || format!("`{}` is `after` `{id}`, which is no item's id", item.id);
+            let unknown = || format!("`{own}` is `after` `{id}`, which is no item's id");
             position.get(id).copied().ok_or_else(unknown)
         };
-        let before = item.after.iter().map(find).collect::<Result<BTreeSet<_>, _>>()?;
+        let before = after.iter().map(find).collect::<Result<BTreeSet<_>, _>>()?;
         before.iter().for_each(|earlier| followers[*earlier].push(at));
         awaited.push(before);
     }
@@ -36,7 +39,7 @@ pub fn order(items: &[&Item]) -> Result<Vec<usize>, String> {
         None => Ok(order),
         Some(stuck) => {
             let names: Vec<&str> =
-                cycle(stuck, &awaited).into_iter().map(|at| items[at].id.as_str()).collect();
+                cycle(stuck, &awaited).into_iter().map(|at| items[at].0.as_str()).collect();
             Err(format!("`after` goes round in a cycle: {}", names.join(" after ")))
         }
     }
@@ -56,7 +59,7 @@ fn cycle(stuck: usize, awaited: &[BTreeSet<usize>]) -> Vec<usize> {
 }
 
 /// The items that are tied together, as steps: `a → b, c → d · x → y`. `None` if none follows another.
-pub fn outline<'a>(items: impl IntoIterator<Item = (&'a ItemId, &'a [ItemId])>) -> Option<String> {
+pub fn outline<'a>(items: impl IntoIterator<Item = Link<'a>>) -> Option<String> {
     let mut depths: HashMap<&ItemId, usize> = HashMap::new();
     let mut groups: Vec<Vec<&ItemId>> = Vec::new();
     for (id, after) in items {
@@ -82,10 +85,10 @@ pub fn outline<'a>(items: impl IntoIterator<Item = (&'a ItemId, &'a [ItemId])>) 
 pub struct Ancestry(HashMap<ItemId, BTreeSet<ItemId>>);
 
 impl Ancestry {
-    pub fn of<'a>(items: impl IntoIterator<Item = &'a Item>) -> Self {
+    pub fn of<'a>(items: impl IntoIterator<Item = Link<'a>>) -> Self {
         let mut ancestry = Self::default();
-        for item in items {
-            item.after.iter().for_each(|earlier| ancestry.link(&item.id, earlier));
+        for (id, after) in items {
+            after.iter().for_each(|earlier| ancestry.link(id, earlier));
         }
         ancestry
     }
@@ -106,6 +109,7 @@ impl Ancestry {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::plan::Item;
 
     /// From a sketch such as `"b:a a"`.
     fn items(sketch: &str) -> Vec<Item> {
@@ -119,7 +123,7 @@ mod tests {
 
     fn ordered(sketch: &str) -> Result<String, String> {
         let items = items(sketch);
-        let order = order(&items.iter().collect::<Vec<_>>())?;
+        let order = order(items.iter().map(Item::link))?;
         Ok(order.iter().map(|at| items[*at].id.as_str()).collect())
     }
 
@@ -131,7 +135,7 @@ mod tests {
 
     #[test]
     fn an_outline_keeps_chains_apart_and_leaves_out_what_stands_alone() {
-        let of = |sketch| outline(items(sketch).iter().map(|it| (&it.id, &it.after[..])));
+        let of = |sketch| outline(items(sketch).iter().map(Item::link));
         assert_eq!(of("a lone x b:a c:a d:b:c y:x").unwrap(), "a → b, c → d · x → y");
         assert_eq!(of("a b"), None);
     }

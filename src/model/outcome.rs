@@ -10,6 +10,7 @@ macro_rules! named {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $json:literal: $meaning:literal,)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
         pub enum $name {
             $(#[doc = $meaning] #[serde(rename = $json)] $variant,)*
         }
@@ -144,6 +145,7 @@ impl Reason {
 
 /// Why a run starts no agent for now.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Hold {
     Paused,

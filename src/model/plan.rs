@@ -151,11 +151,15 @@ impl Plan {
             return Err("`questions` has a blank entry".into());
         }
         let staying = others.iter().copied().filter(|other| !ids.contains(&other.id));
-        graph::order(&staying.chain(&self.items).collect::<Vec<_>>()).map(drop)
+        graph::order(staying.chain(&self.items).map(Item::link)).map(drop)
     }
 }
 
 impl Item {
+    pub fn link(&self) -> graph::Link<'_> {
+        (&self.id, &self.after)
+    }
+
     /// One that no planner wrote, with every optional field left out.
     pub fn new(id: ItemId, instructions: String, files: Vec<String>) -> Self {
         Self {

@@ -105,6 +105,7 @@ pub struct ItemReport {
 
 /// One worker's turn at an item, once it has been judged.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Round {
     pub tier: Tier,
     pub rejected: Option<Rejection>,
@@ -113,6 +114,7 @@ pub struct Round {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PullRequest {
     pub url: String,
     /// The required checks, as last seen.
@@ -120,6 +122,7 @@ pub struct PullRequest {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RemoteCheck {
     pub name: String,
     /// `pass`, `fail`, `pending`, `skipping` or `cancel`.

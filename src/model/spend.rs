@@ -12,6 +12,7 @@ use crate::system::text;
 
 /// A job in a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     Planner,
@@ -37,6 +38,7 @@ impl Role {
 
 /// One model's share of an agent call.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ModelUse {
     #[serde(flatten)]
     pub tokens: Tokens,
@@ -46,6 +48,7 @@ pub struct ModelUse {
 
 /// One launch of an agent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Call {
     pub role: Role,
     pub at: DateTime<Utc>,
@@ -108,6 +111,7 @@ impl fmt::Display for Spend {
 
 /// How much of one of a subscription's windows is used.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PlanWindow {
     /// `five_hour` or `seven_day`.
     pub name: String,

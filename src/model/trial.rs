@@ -21,6 +21,7 @@ const Z: f64 = 1.96;
 
 /// What the person asks for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Terms {
     pub commits: usize,
     pub contestants: Vec<Contestant>,
@@ -29,6 +30,7 @@ pub struct Terms {
 
 /// A tier, or an agent that stands in for the builder.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Contestant {
     pub name: String,
     pub tier: Tier,

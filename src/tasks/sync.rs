@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::{OnBranch, TaskError};
 use crate::model::{Branch, Sha};
-use crate::system::git::replay::{Conflicts, Obstacle, Replay};
+use crate::system::git::Conflicts;
+use crate::system::git::replay::{Obstacle, Replay};
 use crate::system::git::{GitError, Repo};
 use crate::system::text::some_of;
 use crate::tasks::worktrees::{Merged, Origin, Target, files};

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::Habits;
-use super::reply::{self, Reply};
+use super::reply::{self, Habits, Reply};
 use crate::agents::answer::Form;
 use crate::agents::transcript::{Dialogue, Next, Notes, each, word};
 use crate::agents::trouble::Speaker;
@@ -73,7 +72,7 @@ impl Client {
             prompt: job.prompt.to_owned() + &wanted.collect::<String>(),
             resume: job.resume.map(String::from),
             form,
-            leave: job.leave(),
+            leave: Leave::of(job),
             allowance: job.allowance,
             step: Step::Greeting,
             last_id: 0,

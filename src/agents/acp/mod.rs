@@ -8,10 +8,12 @@ mod client;
 mod reply;
 
 use client::Client;
+pub(super) use reply::Habits;
 
 use super::Agent;
 use super::adapter::{Adapter, Nature, Product};
-use super::launch::{Arguments, Assignment, Launch, Talk};
+use super::assignment::Assignment;
+use super::launch::{Arguments, Launch, Talk};
 use super::station::{Grammar, Seat, SeatError, options};
 use super::trouble::Speaker;
 use crate::model::Env;
@@ -30,19 +32,6 @@ pub(super) struct Preset {
     /// The option that gives its screen a first message.
     pub prompt_option: &'static str,
     pub nesting_variables: &'static [&'static str],
-}
-
-/// Where an agent departs from the others.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Habits {
-    /// Whether a prompt's `usage` covers the earlier prompts too.
-    pub counts_so_far: bool,
-    /// Whether its own notices and errors come as part of the model's words.
-    pub speaks_for_itself: bool,
-}
-
-impl Habits {
-    pub const USUAL: Self = Self { counts_so_far: false, speaks_for_itself: false };
 }
 
 impl Adapter for Preset {

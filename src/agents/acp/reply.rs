@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::Habits;
 use super::call::Call;
 use crate::agents::transcript::{Notes, count, each, word};
 use crate::model::Tokens;
@@ -13,6 +12,19 @@ use crate::model::Tokens;
 const WORDS_LIMIT: usize = 4 << 20;
 /// A paragraph that is longer is shown in pieces.
 const LINE_LIMIT: usize = 2000;
+
+/// Where an agent departs from the others.
+#[derive(Clone, Copy, Debug)]
+pub struct Habits {
+    /// Whether a prompt's `usage` covers the earlier prompts too.
+    pub counts_so_far: bool,
+    /// Whether its own notices and errors come as part of the model's words.
+    pub speaks_for_itself: bool,
+}
+
+impl Habits {
+    pub const USUAL: Self = Self { counts_so_far: false, speaks_for_itself: false };
+}
 
 #[derive(Default)]
 pub struct Reply {

@@ -7,7 +7,9 @@ use serde_json::{Map, Value, json};
 use super::events::Events;
 use super::hook_line;
 use crate::agents::Agent;
-use crate::agents::launch::{Arguments, Assignment, Duty, Launch, Talk, folder_in};
+use crate::agents::Leave;
+use crate::agents::assignment::{Assignment, Duty};
+use crate::agents::launch::{Arguments, Launch, Talk, folder_in};
 use crate::model::Env;
 use crate::model::access::Access;
 use crate::model::config::document;
@@ -126,7 +128,7 @@ fn worker_settings(
         let commands = commands.iter().flat_map(|command| parts(command));
         GIT_COMMANDS.into_iter().chain(commands).map(rule).collect()
     };
-    let leave = job.write("leave.json", &json!(job.leave()).to_string())?;
+    let leave = job.write("leave.json", &json!(Leave::of(job)).to_string())?;
     let command = hook_line(job.kitchen, &["permit", &leave.to_string_lossy()]);
     let hooks =
         json!({"PermissionRequest": [{"hooks": [{"type": "command", "command": command}]}]});

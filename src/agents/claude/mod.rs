@@ -11,7 +11,8 @@ use serde_json::Value;
 
 use super::Agent;
 use super::adapter::{Adapter, DefaultModel, Nature, Product};
-use super::launch::{Assignment, Launch};
+use super::assignment::Assignment;
+use super::launch::Launch;
 use super::ready::{Login, Probe, gist};
 use super::station::{Seat, SeatError};
 use super::trouble::Speaker;

@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 
 use super::Agent;
 use super::adapter::{Adapter, DefaultModel, Nature, Product};
-use super::launch::{Arguments, Assignment, Duty, Launch, Talk, folder_in};
+use super::assignment::{Assignment, Duty};
+use super::launch::{Arguments, Launch, Talk, folder_in};
 use super::ready::{Login, Probe, gist};
 use super::station::{Seat, SeatError};
 use super::trouble::Speaker;

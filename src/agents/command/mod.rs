@@ -7,11 +7,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::adapter::{Adapter, DefaultModel, Nature};
-use super::launch::{Assignment, Launch, Talk};
+use super::assignment::Assignment;
+use super::launch::{Launch, Talk};
 use super::station::{Seat, SeatError};
 use super::{Account, Agent};
 use crate::model::access::Access;
-use crate::model::config::document::{self, Format};
+use crate::model::config::document;
 use crate::model::spend::ModelUse;
 use crate::model::{Env, Tokens};
 use crate::system::disk::{self, DiskError};
@@ -61,7 +62,7 @@ fn account(agent: &Agent, desk: &Path) -> Account {
         Ok(answer) => account.answer = answer,
         Err(error) => account.failure = Some(error.to_string()),
     }
-    match document::read_if_present::<Reported>(&desk.join(USAGE), Format::Json) {
+    match document::read_if_present::<Reported>(&desk.join(USAGE), document::Json) {
         Ok(Some(reported)) => {
             let tokens = Tokens {
                 input_tokens: reported.input_tokens,

@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use super::acp::{Habits, Preset};
 use super::adapter::Product;
-use super::launch::{Arguments, Assignment, Duty, folder_in};
+use super::assignment::{Assignment, Duty};
+use super::launch::{Arguments, folder_in};
 use super::station::Grammar;
 use crate::model::Env;
 use crate::model::access::Access;

@@ -4,7 +4,8 @@ pub(super) mod usage;
 
 use super::acp::{Habits, Preset};
 use super::adapter::Product;
-use super::launch::{Arguments, Assignment, folder_in};
+use super::assignment::Assignment;
+use super::launch::{Arguments, folder_in};
 use super::station::Grammar;
 use crate::model::Env;
 use crate::model::access::Access;

@@ -12,34 +12,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Findings, Key, LogFile};
+use super::{Bookmark, Findings, Key, LogFile};
 
 const BLOCK: usize = 128 * 1024;
 /// How many bytes before a bookmark must be unchanged for it to hold.
 const SEAL_LENGTH: u64 = 1024;
 /// How many times over a damaged line may be read in search of whole records.
 const SALVAGE_PASSES: usize = 32;
-
-/// How far a file has been read.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Bookmark {
-    /// Always the start of a line.
-    pub offset: u64,
-    seal: Key,
-    /// The format's [`Format::Memory`] at `offset`.
-    memory: Value,
-}
-
-impl Bookmark {
-    /// For a log that is no file of lines, where `memory` alone says how far it has been read.
-    pub fn at_end(log: &LogFile, memory: Value) -> Self {
-        Self { offset: log.size, seal: Key::default(), memory }
-    }
-
-    pub fn memory(&self) -> &Value {
-        &self.memory
-    }
-}
 
 /// One agent's way of logging.
 pub trait Format {

@@ -3,6 +3,7 @@
 //!
 //! Each adapter's `usage.rs` is a [`Source`]. What they find is put in the terms of this module.
 
+mod bookmark;
 mod counts;
 mod find;
 mod key;
@@ -14,11 +15,11 @@ use std::fmt::Debug;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use bookmark::Bookmark;
 use chrono::DateTime;
 pub use counts::{Counts, Service};
 pub use find::{LogFile, Root, Roots, User};
 pub use key::Key;
-pub use lines::Bookmark;
 pub use plan::{PlanReading, PlanWindow};
 use serde::Deserialize;
 

@@ -51,7 +51,7 @@ impl Source for Logs {
         let since = bookmark.memory().as_i64().unwrap_or(0);
         let (found, latest) = read_since(&file.path, since).map_err(io::Error::other)?;
         // A row from a clock that ran ahead must not hide those that follow it.
-        Ok((found, Bookmark::at_end(file, latest.min(file.modified()).into())))
+        Ok((found, Bookmark::at_end(file.size, latest.min(file.modified()).into())))
     }
 }
 

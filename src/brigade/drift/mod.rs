@@ -11,12 +11,12 @@ use std::time::Duration;
 use chrono::{DateTime, TimeDelta, Utc};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use similar::TextDiff;
 
 use crate::brigade::digest;
 use crate::model::Env;
 use crate::model::config::{Home, document};
 use crate::system::disk::{self, DiskError};
+use crate::system::git::texts;
 use crate::system::process::{self, RunError};
 
 /// The CLI version that `assets/brigade/agents/Explore.md` was checked against, and its prompt's digest.
@@ -85,8 +85,8 @@ impl Comparison {
     /// With no earlier text to compare with, the whole prompt shows as new.
     pub fn diff(&self) -> String {
         let before = self.baseline.as_ref().map_or("", |baseline| &baseline.prompt);
-        let diff = TextDiff::from_lines(before, self.current.prompt.as_str());
-        diff.unified_diff().header(self.baseline_version(), &self.current.cli_version).to_string()
+        let now = &self.current;
+        texts::unified((self.baseline_version(), before), (&now.cli_version, &now.prompt))
     }
 }
 

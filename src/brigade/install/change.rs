@@ -5,10 +5,10 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use similar::TextDiff;
 
 use super::InstallError;
 use crate::system::disk::{self, At, DiskError};
+use crate::system::git::texts;
 
 /// `None` stands for no file.
 #[derive(Clone, Debug)]
@@ -56,8 +56,7 @@ impl Change {
         let name = |side: &Option<_>| if side.is_some() { &*path } else { "/dev/null" };
         let [before, after] = [&self.before, &self.after]
             .map(|side| String::from_utf8_lossy(side.as_deref().unwrap_or_default()));
-        let diff = TextDiff::from_lines(&*before, &*after);
-        diff.unified_diff().header(name(&self.before), name(&self.after)).to_string()
+        texts::unified((name(&self.before), &before), (name(&self.after), &after))
     }
 }
 

@@ -7,19 +7,22 @@
 mod change;
 mod entries;
 mod parts;
+mod place;
 mod plan;
 mod receipt;
 mod settings;
 mod surroundings;
+mod wanted;
 
 use std::path::PathBuf;
 
 pub use change::{Action, Change, make_all};
-pub use parts::{Part, Parts, Wanted};
+pub use parts::{Part, Parts};
 pub use plan::{Changes, Kept, Reason, apply};
 pub use receipt::{RECEIPT_FILE, Receipt};
 pub use settings::Settings;
 pub use surroundings::{has_argent, is_our_helper, launcher};
+pub use wanted::Wanted;
 
 use crate::model::config::ConfigError;
 use crate::system::disk::DiskError;

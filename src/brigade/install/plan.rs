@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::change::{self, Change, contents};
-use super::receipt::{FORMAT, Place, RECEIPT_FILE, Receipt};
+use super::place::Place;
+use super::receipt::{FORMAT, RECEIPT_FILE, Receipt};
 use super::{InstallError, Settings, Wanted, surroundings};
 use crate::brigade::digest;
 use crate::brigade::hooks::registered::settings_file;

@@ -182,7 +182,7 @@ fn with_reporter(
     whose: Whose,
     report: impl FnOnce(&Reporter, Option<String>) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    config.usage.timezone = whose.timezone.or(config.usage.timezone);
+    config.usage.timezone = whose.timezone.clone().or(config.usage.timezone);
     let reporter = Reporter::new(history, &config, &context.env, Utc::now())?;
     let client = whose.client.map(|name| reporter.client(&name)).transpose();
     let client = client.map_err(Failure::usage)?;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use chrono::TimeDelta;
 
+use super::Ticket;
 use super::event::{Delivery, Footing, Outcome, Stint, add_new};
-use super::state::{Ending, Item, Phase, Run, Step, Ticket, Tries};
+use super::state::{Ending, Item, Phase, Run, Step, Tries};
 use crate::agents::Interruption;
 use crate::line::judge::{Deferred, Judgment};
 use crate::line::merge::Setback;

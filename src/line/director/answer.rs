@@ -8,7 +8,7 @@ use super::state::{Ending, Phase, Run, Step};
 use crate::line::merge::{Base, Route};
 use crate::model::ItemId;
 use crate::model::card::Answer;
-use crate::model::config::document::{self, Format};
+use crate::model::config::document;
 use crate::model::consent::Person;
 use crate::model::graph::Ancestry;
 use crate::model::plan::{MESSAGE_LIMIT, Plan};
@@ -69,7 +69,7 @@ impl Run {
             Answer::DropItem(id) => self.drop_item(plan, &id)?,
             Answer::EditPlan(text) => {
                 let file = "the edited plan";
-                let mut plan: Plan = document::parse(&text, Format::Json, file)
+                let mut plan: Plan = document::parse(&text, document::Json, file)
                     .map_err(|it| Refusal(it.to_string()))?;
                 plan.questions.clear();
                 self.arrange(&mut plan).map_err(|problem| Refusal(format!("{file}: {problem}")))?;
@@ -87,7 +87,7 @@ impl Run {
 
     /// What builds on it goes too.
     fn drop_item(&mut self, mut plan: Plan, id: &ItemId) -> Result<(), Refusal> {
-        let ancestry = Ancestry::of(&plan.items);
+        let ancestry = Ancestry::of(plan.items.iter().map(|item| item.link()));
         let goes = |spec: &mut crate::model::plan::Item| {
             spec.id == *id || ancestry.builds_on(&spec.id, id)
         };

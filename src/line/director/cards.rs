@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::Ticket;
 use super::budget::{self, Budget};
-use super::state::{Item, Phase, Run, Step, Ticket};
+use super::state::{Item, Phase, Run, Step};
 use crate::line::judge;
 use crate::model::card::{Body, CardKind, Facts, MergeCard, PlanCard, PlannedItem, Question};
 use crate::model::plan::Plan;
@@ -135,7 +136,10 @@ impl Run {
             .flat_map(judge::doubts_about)
             .collect();
         let unseen = (!brief.unseen.is_empty()).then(|| {
-            format!("agents will not see what is uncommitted: {}", judge::some_of(&brief.unseen))
+            format!(
+                "agents will not see what is uncommitted: {}",
+                crate::system::text::some_of(&brief.unseen)
+            )
         });
         PlanCard {
             goal: brief.goal.clone(),

@@ -8,6 +8,7 @@ use crate::model::plan;
 use crate::model::trial::Terms;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Trial {
     pub terms: Terms,
     pub cases: Cases,
@@ -16,6 +17,7 @@ pub struct Trial {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Draft {
     pub(super) items: Vec<plan::Item>,
     /// How many of the run's planner calls had been made when it was done.
@@ -24,6 +26,7 @@ pub(super) struct Draft {
 
 /// An item's place in its trial.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Entry {
     pub(super) case: usize,
     pub(super) contestant: usize,

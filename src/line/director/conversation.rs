@@ -16,6 +16,7 @@ const CACHE_LIFE: TimeDelta = TimeDelta::minutes(5);
 const TOKEN_LIMIT: u64 = 100_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Conversation {
     /// The agent's own name for it.
     id: String,

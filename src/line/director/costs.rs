@@ -21,6 +21,7 @@ pub(super) struct Sample {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Tally {
     items: usize,
     failed: usize,
@@ -35,6 +36,7 @@ impl Tally {
 
 /// By the planner's label, and then by the tier that did the work.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Costs(BTreeMap<Tier, BTreeMap<Tier, Tally>>);
 
 impl Costs {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 
+use super::Ticket;
 use super::cards::Asked;
 use super::conversation::Conversation;
 use super::outlook::Outlook;
-use super::state::{Ending, Phase, Run, Step, Ticket};
+use super::state::{Ending, Phase, Run, Step};
 use crate::agents::Interruption;
 use crate::line::judge::{Deferred, Flake, Judgment};
 use crate::line::merge::pull_request::Pushed;

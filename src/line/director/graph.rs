@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::event::Restacked;
 use super::state::{Item, Restack, Run, Step, Tries};
-use crate::line::judge::some_of;
 use crate::model::outcome::Deferral;
 use crate::model::{ItemId, Sha, graph};
+use crate::system::text::some_of;
 
 /// How the items in one item's `after` stand.
 enum Predecessors {
@@ -143,7 +143,7 @@ impl Run {
 
     /// Puts each item after those that it builds on. The error names a cycle or an unknown id.
     pub(super) fn sort_items(&mut self) -> Result<(), String> {
-        let order = graph::order(&self.items.iter().map(|item| &item.spec).collect::<Vec<_>>())?;
+        let order = graph::order(self.items.iter().map(|item| item.spec.link()))?;
         self.items = order.into_iter().map(|at| self.items[at].clone()).collect();
         Ok(())
     }

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::state::{Item, Phase, Run, Step, Ticket};
+use super::Ticket;
+use super::state::{Item, Phase, Run, Step};
 use crate::line::merge::watcher::Course;
 use crate::model::{ItemId, RunId};
 

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::Ticket;
 use super::cards::Asked;
 use super::event::{Delivery, Refusal};
-use super::state::{Item, Phase, Rehearsal, Run, Step, Ticket};
+use super::state::{Item, Phase, Rehearsal, Run, Step};
 use crate::line::merge::pull_request::Pushed;
 use crate::line::merge::watcher::Course;
 use crate::line::merge::{Car, Order, Route, Setback};

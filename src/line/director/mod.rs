@@ -29,6 +29,7 @@ mod steering;
 mod storage;
 #[cfg(test)]
 mod tests;
+mod ticket;
 mod tiers;
 mod trial;
 
@@ -38,5 +39,6 @@ pub use conversation::Conversation;
 pub use costs::Costs;
 pub use event::{Delivery, Event, Footing, Outcome, Progress, Refusal, Restacked, Stint};
 pub use jobs::{Job, Task, admit};
-pub use state::{Brief, FirstPlan, Item, Run, Step, Ticket};
+pub use state::{Brief, FirstPlan, Item, Run, Step};
 pub use steering::edited_item;
+pub use ticket::Ticket;

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use super::state::Ticket;
+use super::Ticket;
 use crate::model::outcome::Hold;
 
 /// How the world stands for one run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Outlook {
     /// Holds every agent.
     pub(super) wait: Option<Hold>,
@@ -27,6 +28,7 @@ pub struct Outlook {
 
 /// What the person has allowed beyond the settings.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Raises {
     pub run: f64,
     pub day: Option<(NaiveDate, f64)>,

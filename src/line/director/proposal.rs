@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::state::{Item, Phase, Restack, Run, Step, Ticket, Tries};
+use super::Ticket;
+use super::state::{Item, Phase, Restack, Run, Step, Tries};
 use crate::line::judge::{Commands, Scope};
 use crate::line::merge;
 use crate::model::outcome::Deferral;
@@ -38,7 +39,8 @@ impl Run {
         let staying: Vec<&plan::Item> = staying.collect();
         plan.validate_beside(&staying)?;
         let all: Vec<&plan::Item> = staying.iter().copied().chain(&plan.items).collect();
-        let order = graph::order(&all)?.into_iter().filter(|at| *at >= staying.len());
+        let order = graph::order(all.iter().map(|it| it.link()))?;
+        let order = order.into_iter().filter(|at| *at >= staying.len());
         plan.items = order.map(|at| all[at].clone()).collect();
         Ok(())
     }

@@ -2,14 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::state::{Ending, Item, Phase, Run, Step, Ticket};
+use super::Ticket;
+use super::state::{Ending, Item, Phase, Run, Step};
 use crate::agents::Agent;
-use crate::line::judge::{Flake, some_of};
+use crate::line::judge::Flake;
 use crate::model::config::Home;
 use crate::model::outcome::{Hold, ItemStatus, Reason};
 use crate::model::report::{ItemReport, Metrics, Report, Saving};
 use crate::model::spend::Role;
 use crate::model::{ItemId, Tokens};
+use crate::system::text::some_of;
 
 /// What some tokens would cost on a model, if it has a price.
 pub type Yardstick<'a> = &'a dyn Fn(&str, &Tokens) -> Option<f64>;

@@ -53,7 +53,7 @@ impl Run {
     /// Why items of a plan cannot be started.
     pub(super) fn screen(&self, plan: &Plan) -> BTreeMap<ItemId, Deferred> {
         let entries = self.entries(plan);
-        let ancestry = Ancestry::of(entries.iter().map(|entry| entry.spec));
+        let ancestry = Ancestry::of(entries.iter().map(|entry| entry.spec.link()));
         let mut deferred = BTreeMap::new();
         for (at, Entry { spec, scope, .. }) in entries.iter().enumerate().filter(|it| it.1.is_new) {
             let waits = || {
@@ -99,9 +99,9 @@ impl Run {
         let staying = staying.map(|item| entry(&item.spec, item.holds_its_files(), false));
         let mut entries: Vec<Option<Entry>> =
             staying.chain(plan.items.iter().map(|spec| entry(spec, true, true))).collect();
-        let specs: Vec<&plan::Item> = entries.iter().flatten().map(|entry| entry.spec).collect();
+        let links = entries.iter().flatten().map(|entry| entry.spec.link());
         // A plan whose graph is broken is refused by name, just after this.
-        let order = graph::order(&specs).unwrap_or_default();
+        let order = graph::order(links).unwrap_or_default();
         order.into_iter().filter_map(|at| entries[at].take()).collect()
     }
 

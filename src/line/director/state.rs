@@ -7,6 +7,7 @@ use std::sync::Arc;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::Ticket;
 use super::contest::{Entry, Trial};
 use super::conversation::Conversation;
 use super::costs::Costs;
@@ -27,12 +28,9 @@ use crate::model::spend::{Call, PlanWindow};
 use crate::model::{Branch, ItemId, RunId, Sha};
 use crate::system::checkout::Workspace;
 
-/// Names one step of a run. A result that comes back under an old ticket is ignored.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Ticket(pub(super) u32);
-
 /// What a run was given. Commands are read once, here, and never from a worker's checkout.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Brief {
     /// The repository's root.
     pub repo: PathBuf,
@@ -68,9 +66,11 @@ pub struct Brief {
 /// All that the person's `--yes` covers. It has braces because a unit is stored as null, which
 /// loads as no approval.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FirstPlan {}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Run {
     pub id: RunId,
     pub brief: Arc<Brief>,
@@ -126,6 +126,7 @@ pub struct Run {
 
 /// Checking the train that the waiting cards would make, so that approving it lands at once.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Rehearsal {
     /// Changes with the set of items that wait.
     pub ticket: Ticket,
@@ -134,6 +135,7 @@ pub(super) struct Rehearsal {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Phase {
     /// Pins the base anew, after the run that it builds on has ended. With the plan, if there is one.
@@ -157,6 +159,7 @@ pub(super) enum Phase {
 
 /// How a run ended, when not by finishing its items.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Ending {
     Declined,
@@ -165,6 +168,7 @@ pub(super) enum Ending {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Item {
     pub spec: plan::Item,
     pub commands: Commands,
@@ -251,6 +255,7 @@ pub struct Item {
 
 /// Why an item's base is made anew, and what follows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Restack {
     /// Whether it stays on its commit of the target, and does not move to the new tip.
     pub is_pinned: bool,
@@ -260,6 +265,7 @@ pub struct Restack {
 
 /// What an item has used of its allowance. The person's retry starts it afresh.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Tries {
     pub rounds: u32,
     /// Rejections at the present tier.
@@ -268,6 +274,7 @@ pub(super) struct Tries {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Step {
     /// Waits for the baseline.

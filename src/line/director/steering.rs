@@ -8,14 +8,14 @@ use crate::line::judge::Commands;
 use crate::line::merge;
 use crate::line::merge::watcher::Course;
 use crate::model::ItemId;
-use crate::model::config::document::{self, Format};
+use crate::model::config::document;
 use crate::model::outcome::Cap;
 use crate::model::plan::{self, Plan, Proof, Tier};
 
 /// What the person's editor made of an item's JSON.
 pub fn edited_item(original: &plan::Item, text: &str) -> Result<plan::Item, String> {
     let edited: plan::Item =
-        document::parse(text, Format::Json, "the edited item").map_err(|it| it.to_string())?;
+        document::parse(text, document::Json, "the edited item").map_err(|it| it.to_string())?;
     if edited.id != original.id {
         Err(format!("the edited item: `id` must stay `{}`", original.id))
     } else if edited == *original {

@@ -10,28 +10,22 @@ use serde::{Deserialize, Serialize};
 use super::commands::{self, Colour};
 use super::junit::Results;
 use super::memory::{Key, Memory, Suite};
-use super::{Commands, Scope, some_of};
+use super::{Commands, Fault, Scope};
 use crate::model::Sha;
 use crate::model::config::project::Project;
 use crate::model::outcome::Rejection;
 use crate::model::plan::Proof;
 use crate::system::checkout::{Checkouts, CleanCheckout, WorkError};
+use crate::system::text::some_of;
 
 /// A check that was red and then green on one commit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Flake {
     pub command: String,
     pub commit: Sha,
     /// Whether the commit holds none of the work that is being judged.
     pub is_base: bool,
-}
-
-/// Why a commit does not pass.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Fault {
-    pub reason: Rejection,
-    pub command: String,
-    pub detail: String,
 }
 
 /// One job's use of a scratch checkout, which it takes only once something has to run.

@@ -4,13 +4,15 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, Scope, some_of};
+use super::{Fault, Scope};
 use crate::model::outcome::Rejection;
 use crate::model::plan::Proof;
 use crate::system::checkout::{CleanCheckout, Ending, Exit, WorkError};
 use crate::system::shell;
+use crate::system::text::some_of;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Commands {
     pub checks: Vec<String>,
     pub accept: Option<String>,

@@ -8,9 +8,10 @@ use bytesize::ByteSize;
 use junit_parser::{TestCase, TestStatus, TestSuite};
 use walkdir::WalkDir;
 
-use super::{Scope, some_of};
+use super::Scope;
 use crate::system::disk::{self, At, DiskError};
 use crate::system::text;
+use crate::system::text::some_of;
 
 const FILE_LIMIT: ByteSize = ByteSize::mib(64);
 /// The parser recurses into nested suites, and real runners nest a handful.

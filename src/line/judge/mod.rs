@@ -11,7 +11,7 @@ mod round;
 mod scope;
 
 pub use baseline::Baseline;
-pub use checker::{Checker, Fault, Flake};
+pub use checker::{Checker, Flake};
 pub use commands::{Colour, Commands, doubts_about};
 pub use flags::{is_hidden_with_the_tests, is_test};
 pub use memory::Memory;
@@ -22,11 +22,18 @@ use serde::{Deserialize, Serialize};
 use crate::model::Sha;
 use crate::model::card::ChangedFile;
 use crate::model::outcome::{Deferral, Rejection};
-pub use crate::system::text::some_of;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Deferred {
     pub reason: Deferral,
+    pub detail: String,
+}
+
+/// Why a commit does not pass.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fault {
+    pub reason: Rejection,
+    pub command: String,
     pub detail: String,
 }
 
@@ -38,6 +45,7 @@ pub enum Judgment {
 
 /// What is known of a commit that passed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Evidence {
     pub commit: Sha,
     pub files: Vec<ChangedFile>,

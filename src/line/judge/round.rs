@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::commands::Colour;
-use super::{Checker, Commands, Evidence, Judgment, Scope, flags, some_of};
+use super::{Checker, Commands, Evidence, Judgment, Scope, flags};
 use crate::model::Sha;
 use crate::model::outcome::Rejection;
 use crate::model::plan::{self, Proof};
 use crate::system::checkout::{WorkError, Workspace};
 use crate::system::git::diff::Change;
 use crate::system::git::{GitError, Repo, fields};
+use crate::system::text::some_of;
 
 pub struct Submission<'a> {
     pub spec: &'a plan::Item,

@@ -30,6 +30,7 @@ pub enum BaseError {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Base {
     /// As the person would write it: `origin/main`, `trunk`.
     pub name: String,
@@ -42,6 +43,7 @@ pub struct Base {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Lag {
     /// Where the target was. `None` if it did not exist.
     pub tip: Option<Sha>,

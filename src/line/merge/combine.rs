@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use similar::{Algorithm, DiffTag};
-
 use crate::line::judge::Scope;
 use crate::model::Sha;
+use crate::system::git::texts::{Edit, edits};
 use crate::system::git::{GitError, Merged, Repo};
 
 /// What one commit changes from another, whatever history lies between them.
@@ -51,23 +50,21 @@ fn replay_lines(before: &[u8], after: &[u8], target: &[u8]) -> Option<Vec<u8>> {
         lines.map(|line| line.strip_suffix(b"\n").unwrap_or(line)).collect()
     }
     let (before, after, target) = (lines(before), lines(after), lines(target));
-    let diff = |other: &[&[u8]]| similar::capture_diff_slices(Algorithm::Myers, &before, other);
     // Where each line of `before` now is or would be, and whether it is still there.
-    let mut places = vec![(target.len(), false); before.len() + 1];
-    for (tag, old, new) in diff(&target).iter().map(similar::DiffOp::as_tag_tuple) {
-        for (offset, line) in old.enumerate() {
-            let is_kept = tag == DiffTag::Equal;
-            places[line] = (if is_kept { new.start + offset } else { new.end }, is_kept);
-        }
+    let (mut places, mut kept_from) = (Vec::new(), 0);
+    for Edit { old, new } in edits(&before, &target) {
+        places.extend((kept_from..new.start).map(|place| (place, true)));
+        places.resize(old.end, (new.end, false));
+        kept_from = new.end;
     }
+    places.extend((kept_from..target.len()).map(|place| (place, true)));
+    places.push((target.len(), false));
     let mut added = vec![Vec::new(); target.len() + 1];
     let mut kept: Vec<Option<&[u8]>> = target.iter().copied().map(Some).chain([None]).collect();
-    for (tag, old, new) in diff(&after).iter().map(similar::DiffOp::as_tag_tuple) {
-        if tag != DiffTag::Equal {
-            added[places[old.start].0].extend(&after[new]);
-            for (place, is_there) in &places[old] {
-                is_there.then(|| kept[*place] = None)?;
-            }
+    for Edit { old, new } in edits(&before, &after) {
+        added[places[old.start].0].extend(&after[new]);
+        for (place, is_there) in &places[old] {
+            is_there.then(|| kept[*place] = None)?;
         }
     }
     let lines = added.into_iter().zip(kept).flat_map(|(added, kept)| added.into_iter().chain(kept));

@@ -30,6 +30,7 @@ use crate::system::git::{GitError, Repo};
 
 /// A merge, exactly as its card showed it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Order {
     #[serde(rename = "place")]
     pub workspace: Workspace,
@@ -63,6 +64,7 @@ impl Order {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Route {
     Local,

@@ -11,6 +11,7 @@ use crate::system::gh::Gh;
 
 /// A pull request's branch on the remote, and what kitchen put there.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Pushed {
     pub head: Branch,
     pub commit: Sha,

@@ -5,12 +5,14 @@ use serde::{Deserialize, Serialize};
 
 use super::Base;
 use super::combine::{self, Change};
-use crate::line::judge::{Scope, some_of};
+use crate::line::judge::Scope;
 use crate::model::{ItemId, RunId, Sha};
 use crate::system::git::{GitError, Repo};
+use crate::system::text::some_of;
 
 /// What lies between the target and a base.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Stack {
     /// The target's commit at the bottom. `None` where that is the base itself.

@@ -4,13 +4,14 @@
 
 use super::combine::{self, Change};
 use super::{MergeError, Order, Setback, commit};
-use crate::line::judge::{Checker, Fault, Flake, Scope, some_of};
+use crate::line::judge::{Checker, Fault, Flake, Scope};
 use crate::model::outcome::Rejection;
 use crate::model::plan::Proof;
 use crate::model::{ItemId, Sha};
 use crate::system::checkout::WorkError;
 use crate::system::git::Repo;
 use crate::system::git::replay::Replay;
+use crate::system::text::some_of;
 
 /// One item of a train.
 #[derive(Clone, Debug)]

@@ -18,6 +18,7 @@ const LOOKS_TO_SETTLE: usize = 3;
 
 /// What the person has said since they approved it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Course {
     #[default]

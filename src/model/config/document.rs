@@ -16,16 +16,21 @@ use crate::system::disk;
 
 pub const SIZE_LIMIT: ByteSize = ByteSize::mib(4);
 
-#[derive(Clone, Copy, Debug)]
-pub enum Format {
-    Toml,
-    Json,
+/// Each is a type, so that a document's reader is compiled only for the syntax that it has.
+pub trait Format: Copy {
+    fn deserialize<T: DeserializeOwned>(self, text: &str) -> Result<T, String>;
 }
+
+#[derive(Clone, Copy)]
+pub struct Json;
+
+#[derive(Clone, Copy)]
+pub struct Toml;
 
 /// Reads and checks a file.
 pub fn read<T: DeserializeOwned + JsonSchema>(
     path: &Path,
-    format: Format,
+    format: impl Format,
 ) -> Result<T, ConfigError> {
     parse(&disk::read_text(path, SIZE_LIMIT)?, format, &path.display().to_string())
 }
@@ -33,7 +38,7 @@ pub fn read<T: DeserializeOwned + JsonSchema>(
 /// As [`read`], where a missing file is no error.
 pub fn read_if_present<T: DeserializeOwned + JsonSchema>(
     path: &Path,
-    format: Format,
+    format: impl Format,
 ) -> Result<Option<T>, ConfigError> {
     let text = disk::read_text_if_present(path, SIZE_LIMIT)?;
     text.map(|text| parse(&text, format, &path.display().to_string())).transpose()
@@ -42,15 +47,15 @@ pub fn read_if_present<T: DeserializeOwned + JsonSchema>(
 /// Checks text that came from `file`.
 pub fn parse<T: DeserializeOwned + JsonSchema>(
     text: &str,
-    format: Format,
+    format: impl Format,
     file: &str,
 ) -> Result<T, ConfigError> {
     let invalid = |problem| ConfigError::Invalid { file: file.to_owned(), problem };
-    let as_written = match deserialize(text, format) {
+    let as_written = match format.deserialize(text) {
         Ok(document) => return Ok(document),
         Err(problem) => problem,
     };
-    let written: Value = deserialize(text, format).map_err(invalid)?;
+    let written: Value = format.deserialize(text).map_err(invalid)?;
     let respelled = respell(&written, &schema_of::<T>(), "").map_err(invalid)?;
     if respelled == written {
         return Err(invalid(as_written));
@@ -65,26 +70,27 @@ pub fn schema_of<T: JsonSchema>() -> Value {
     settings.into_generator().into_root_schema_for::<T>().to_value()
 }
 
-fn deserialize<T: DeserializeOwned>(text: &str, format: Format) -> Result<T, String> {
-    match format {
-        Format::Json => {
-            let mut reader = serde_json::Deserializer::from_str(text);
-            let document = serde_path_to_error::deserialize(&mut reader)
-                .map_err(|error| at_field(error.path(), error.inner()))?;
-            reader.end().map_err(|error| error.to_string())?;
-            Ok(document)
-        }
-        Format::Toml => {
-            // The message alone: toml's own rendering quotes the line, which may hold a key.
-            let describe = |error: &toml::de::Error| {
-                let before = error.span().and_then(|span| text.get(..span.start));
-                let line = before.map_or(1, |before| before.matches('\n').count() + 1);
-                format!("{} at line {line}", error.message().trim_end())
-            };
-            let reader = toml::Deserializer::parse(text).map_err(|error| describe(&error))?;
-            serde_path_to_error::deserialize(reader)
-                .map_err(|error| at_field(error.path(), &describe(error.inner())))
-        }
+impl Format for Json {
+    fn deserialize<T: DeserializeOwned>(self, text: &str) -> Result<T, String> {
+        let mut reader = serde_json::Deserializer::from_str(text);
+        let document = serde_path_to_error::deserialize(&mut reader)
+            .map_err(|error| at_field(error.path(), error.inner()))?;
+        reader.end().map_err(|error| error.to_string())?;
+        Ok(document)
+    }
+}
+
+impl Format for Toml {
+    fn deserialize<T: DeserializeOwned>(self, text: &str) -> Result<T, String> {
+        // The message alone: toml's own rendering quotes the line, which may hold a key.
+        let describe = |error: &toml::de::Error| {
+            let before = error.span().and_then(|span| text.get(..span.start));
+            let line = before.map_or(1, |before| before.matches('\n').count() + 1);
+            format!("{} at line {line}", error.message().trim_end())
+        };
+        let reader = toml::Deserializer::parse(text).map_err(|error| describe(&error))?;
+        serde_path_to_error::deserialize(reader)
+            .map_err(|error| at_field(error.path(), &describe(error.inner())))
     }
 }
 

@@ -18,7 +18,6 @@ pub mod tasks;
 pub mod tray;
 pub mod usage;
 
-use document::Format;
 pub use home::Home;
 pub use repos::{Class, RepoEntry, set_repo};
 use schemars::JsonSchema;
@@ -63,7 +62,7 @@ pub struct Config {
 impl Config {
     pub fn load(home: &Home) -> Result<Self, ConfigError> {
         let path = home.config_file();
-        let config: Self = document::read_if_present(&path, Format::Toml)?.unwrap_or_default();
+        let config: Self = document::read_if_present(&path, document::Toml)?.unwrap_or_default();
         config.validated(path.display().to_string())
     }
 
@@ -90,6 +89,6 @@ pub fn edit(
     })?;
     change(&mut settings);
     let after = settings.to_string();
-    document::parse::<Config>(&after, Format::Toml, &file)?.validated(file)?;
+    document::parse::<Config>(&after, document::Toml, &file)?.validated(file)?;
     Ok(crate::system::disk::write_atomic(&path, after)?)
 }

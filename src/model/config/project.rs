@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::ConfigError;
-use super::document::{self, Format};
+use super::{ConfigError, document};
 use crate::model::plan::stays_inside;
 
 /// Where the file lives, from the root of a checkout.
@@ -90,7 +89,7 @@ impl Project {
     /// Reads the file of the first of `checkouts` that has one.
     pub fn load(checkouts: &[&Path]) -> Result<Option<Self>, ConfigError> {
         for path in checkouts.iter().map(|checkout| checkout.join(FILE)) {
-            if let Some(project) = document::read_if_present::<Self>(&path, Format::Json)? {
+            if let Some(project) = document::read_if_present::<Self>(&path, document::Json)? {
                 let file = path.display().to_string();
                 project.validate().map_err(|problem| ConfigError::Invalid { file, problem })?;
                 return Ok(Some(project));

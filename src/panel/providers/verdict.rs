@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::silence::Silence;
-use crate::model::config::document::{self, Format};
+use crate::model::config::document;
 use crate::model::plan::Verdict;
 use crate::system::text;
 
@@ -53,7 +53,7 @@ pub fn read(content: &Value) -> Result<Verdict, Silence> {
     }
     let unfit =
         |problem: String| Silence::Failed(format!("not a verdict: {}", text::fit(&problem, 200)));
-    let mut verdict: Verdict = document::parse(&json, Format::Json, "the reply")
+    let mut verdict: Verdict = document::parse(&json, document::Json, "the reply")
         .map_err(|error| unfit(error.to_string()))?;
     verdict.validate().map_err(unfit)?;
     verdict.blocking.truncate(FINDINGS_KEPT);

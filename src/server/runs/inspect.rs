@@ -2,12 +2,13 @@
 
 use super::{Caller, job};
 use crate::line::director::{Item, Run};
-use crate::line::judge::{Scope, some_of};
+use crate::line::judge::Scope;
 use crate::line::merge::{Change, Purpose, Route, Setback, Train, local};
 use crate::model::protocol::Fault;
 use crate::model::protocol::runs::Forecast;
 use crate::model::{ItemId, Sha};
 use crate::system::git::Repo;
+use crate::system::text::some_of;
 
 pub fn item<'a>(run: &'a Run, id: &ItemId) -> Result<&'a Item, Fault> {
     let unknown = || Fault::refused(format!("run {} has no item `{id}`", run.id));

@@ -1,6 +1,7 @@
 //! Runs the director: stores each change of state, then starts the jobs and raises the cards that it calls for.
 
 mod cards;
+mod error;
 mod inspect;
 mod job;
 mod logs;

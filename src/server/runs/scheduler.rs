@@ -8,23 +8,14 @@ use chrono::{Local, Utc};
 use tokio_util::sync::CancellationToken;
 
 use super::cards::HeldCard;
+use super::error::ApplyError;
 use super::job::{self, Resources};
 use super::{Board, Hub, RECENT_RUNS, REMEMBERED};
-use crate::line::director::{self, Asked, Event, Job, Refusal, Run, Task, Ticket, World};
+use crate::line::director::{self, Asked, Event, Job, Run, Task, Ticket, World};
 use crate::model::{CardId, Env, ItemId, RunId};
 use crate::server::panes::{JobPane, Pane};
 use crate::system::store::StoreError;
 use crate::tasks;
-
-#[derive(Debug, thiserror::Error)]
-pub enum ApplyError {
-    #[error(transparent)]
-    Refused(#[from] Refusal),
-    #[error(transparent)]
-    Store(#[from] StoreError),
-    #[error("there is no run {0}")]
-    Unknown(RunId),
-}
 
 #[derive(Default)]
 pub struct Scheduler {

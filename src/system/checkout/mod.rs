@@ -20,8 +20,7 @@ pub use clean::{Checkouts, CleanCheckout};
 pub use door::{Door, Guest, Terms, tells_of_no_room};
 pub use environment::compose_project;
 pub use scratch::Scratch;
-pub use shell::{Ending, Exit, Shell};
-pub use surroundings::Activity;
+pub use shell::{Activity, Ending, Exit, Shell};
 pub use workspace::Workspace;
 
 use crate::system::disk::DiskError;

@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use super::{Activity, WorkError};
+use super::{WorkError, Workspace};
 use crate::system::process::Program;
 use crate::system::text;
 
@@ -40,6 +41,21 @@ pub trait Shell: Sync {
     fn carry_on(&self) -> Result<(), WorkError> {
         Ok(())
     }
+}
+
+/// What kitchen itself is doing to a repository.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Activity {
+    /// Those of the items that are in progress, or are being cleared away.
+    pub busy: Vec<Workspace>,
+    /// Those of the items that wait for the person.
+    pub resting: Vec<Workspace>,
+    /// The folders of the running stations. A task's agent changes its worktree all day.
+    pub attended: Vec<PathBuf>,
+    /// Each target's full ref, with a commit that it has been moved to or is about to be.
+    pub landings: Vec<(String, String)>,
+    /// Whether a target is about to move.
+    pub is_landing: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

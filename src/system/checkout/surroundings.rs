@@ -11,7 +11,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Shell, Workspace, scratch};
+use super::{Activity, Shell, Workspace, scratch};
 use crate::system::git::{GitError, Repo, fields, layout};
 use crate::system::text::some_of;
 
@@ -24,21 +24,6 @@ const PAUSE: Duration = Duration::from_millis(20);
 
 /// Each thing's name, and a value that changes when it does.
 type Marks = BTreeMap<String, String>;
-
-/// What kitchen itself is doing to a repository.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Activity {
-    /// Those of the items that are in progress, or are being cleared away.
-    pub busy: Vec<Workspace>,
-    /// Those of the items that wait for the person.
-    pub resting: Vec<Workspace>,
-    /// The folders of the running stations. A task's agent changes its worktree all day.
-    pub attended: Vec<PathBuf>,
-    /// Each target's full ref, with a commit that it has been moved to or is about to be.
-    pub landings: Vec<(String, String)>,
-    /// Whether a target is about to move.
-    pub is_landing: bool,
-}
 
 #[derive(Debug)]
 pub struct Surroundings {

@@ -10,6 +10,7 @@ use crate::model::{Branch, Env, ItemId, Sha};
 use crate::system::git::{Git, GitError, Repo, fields};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Workspace {
     pub branch: Branch,
     pub worktree: PathBuf,

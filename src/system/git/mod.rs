@@ -15,6 +15,7 @@ mod refs;
 pub mod replay;
 mod repo;
 pub mod rescue;
+pub mod texts;
 mod trees;
 mod worktree;
 
@@ -23,7 +24,7 @@ use std::path::PathBuf;
 pub use base::BaseName;
 pub use command::{Git, REPOSITORY_VARIABLES, fields, path_list};
 pub use repo::Repo;
-pub use trees::Merged;
+pub use trees::{Conflicts, Merged};
 pub use worktree::{Extent, Worktree};
 
 use crate::system::disk::DiskError;
@@ -44,6 +45,8 @@ pub enum GitError {
     NotARepository(PathBuf),
     #[error("{} is no longer a checkout of this repository; was its .git file removed?", .0.display())]
     NotACheckout(PathBuf),
+    #[error("{} is locked; if nothing needs it, run `git worktree unlock` on it first", .0.display())]
+    Locked(PathBuf),
     #[error("git {0} is too old; install git {OLDEST} or later")]
     TooOld(Version),
 }

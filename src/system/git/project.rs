@@ -20,7 +20,7 @@ impl Repo {
             if let Some(text) = self.left_out(checkout) {
                 let file = checkout.join(FILE).display().to_string();
                 let text = text.trim_start_matches('\u{feff}');
-                return document::parse(text, document::Format::Json, &file).map(Some);
+                return document::parse(text, document::Json, &file).map(Some);
             }
         }
         Ok(None)

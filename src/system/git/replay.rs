@@ -8,16 +8,13 @@ use std::path::{Path, PathBuf};
 
 use super::command::path_list;
 use super::rescue::{Checkout, Status};
-use super::trees::Merged;
+use super::trees::{Conflicts, Merged};
 use super::{Git, GitError, Repo, fields, layout};
 use crate::model::Sha;
 use crate::system::disk::{self, At};
 
 /// Sparse patterns for the files at the top alone. git adds any other that it has to merge.
 const ONLY_THE_TOP: &str = "/*\n!/*/\n";
-
-/// The paths that could not be merged.
-pub type Conflicts = Vec<String>;
 
 /// How a branch takes in a newer commit.
 #[derive(Clone, Copy, Debug)]

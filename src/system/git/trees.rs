@@ -4,10 +4,12 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::replay::Conflicts;
 use super::{GitError, Repo, fields};
 use crate::model::Sha;
 use crate::system::disk::At;
+
+/// The paths that could not be merged.
+pub type Conflicts = Vec<String>;
 
 /// What a three-way merge gave. Where it conflicts, the tree's files have markers in them.
 #[derive(Debug)]
@@ -47,9 +49,10 @@ impl Repo {
         if self.tree_of(from)? == self.tree_of(onto)? {
             return Ok(Merged { tree: self.tree_of(to)?, conflicts: Vec::new() });
         }
-        // Before 2.40 git takes no merge base, so both sides are made children of it.
+        // Before 2.40 git takes no merge base, so the sides are made to part at `from`.
         let side = |commit| self.plain_commit(&self.tree_of(commit)?, &[from], "One side");
-        self.merge(&side(onto)?, &side(to)?)
+        let to = if self.contains(to, from)? { to.clone() } else { side(to)? };
+        self.merge(&side(onto)?, &to)
     }
 
     /// What merging two commits gives.

@@ -10,7 +10,7 @@ use super::files::name_of;
 use super::standing::Standing;
 use super::{Merged, Origin, Target, WorktreeError};
 use crate::model::{Branch, Sha};
-use crate::system::git::replay::Conflicts;
+use crate::system::git::Conflicts;
 use crate::system::git::rescue::Status;
 use crate::system::git::{Repo, Worktree};
 

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::model::Sha;
+use crate::system::git::Conflicts;
 use crate::system::git::graph::{Commit, Touch};
-use crate::system::git::replay::Conflicts;
 use crate::system::git::{GitError, Repo};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -8,7 +8,7 @@ use ratatui::style::{Color, Modifier, Style};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::model::config::document::{self, Format};
+use crate::model::config::document;
 use crate::model::config::{ConfigError, Home};
 
 static BUNDLED: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/themes");
@@ -164,11 +164,11 @@ fn ancestry(name: &str, folder: Option<&Path>) -> Result<Vec<(String, ThemeFile)
         let bundled = BUNDLED.get_file(&file_name).and_then(|file| file.contents_utf8());
         let link = match (own, bundled) {
             (Some(path), _) if chain.len() < DEPTH_LIMIT => {
-                let mut theme: ThemeFile = document::read(&path, Format::Toml)?;
+                let mut theme: ThemeFile = document::read(&path, document::Toml)?;
                 theme.inherits.get_or_insert_with(|| "dark".to_owned());
                 (path.display().to_string(), theme)
             }
-            (None, Some(text)) => (name.clone(), document::parse(text, Format::Toml, name)?),
+            (None, Some(text)) => (name.clone(), document::parse(text, document::Toml, name)?),
             _ => {
                 let problem = format!("`{key}` goes in a circle, or over {DEPTH_LIMIT} files deep");
                 return Err(invalid(asker, problem));

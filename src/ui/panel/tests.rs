@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::*;
 use crate::model::config::Config;
-use crate::model::config::document::{self, Format};
+use crate::model::config::document;
 use crate::model::plan::Finding;
 use crate::panel::tasting::{Opinion, Planted, Witness};
 use crate::panel::{self, Pacer};
@@ -13,7 +13,7 @@ use crate::ui::snapshot::{self, press, screen};
 fn with_tastings(sketches: &[(&str, &str, Option<bool>)]) -> State {
     let expert = |name| format!("[[experts]]\nname = '{name}'\nprovider = 'ollama'\nmodel = 'm'\n");
     let config = ["groq-oss", "local", "gemini"].map(expert).concat();
-    let config: Config = document::parse(&config, Format::Toml, "config").unwrap();
+    let config: Config = document::parse(&config, document::Toml, "config").unwrap();
     let mut state = snapshot::state();
     state.location.config = Arc::new(config.clone());
     let (home, env) = (state.location.home.clone(), state.location.env.clone());

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use similar::{ChangeTag, TextDiff};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::patch::{Patch, Sign};
+use crate::system::git::texts::{Edit, edits};
 
 /// The bytes of `row` that its twin lacks. None, if the two have little in common.
 pub fn changed(patch: &Patch, row: usize) -> Vec<Range<usize>> {
@@ -14,16 +14,18 @@ pub fn changed(patch: &Patch, row: usize) -> Vec<Range<usize>> {
     };
     let [old, new] = [row.min(twin), row.max(twin)]
         .map(|row| patch.rows[row].text.split_word_bounds().collect::<Vec<_>>());
-    let diff = TextDiff::from_slices(&old, &new);
-    if diff.ratio() <= 0.5 {
+    let edits = edits(&old, &new);
+    let differing: usize = edits.iter().map(|edit| edit.old.len() + edit.new.len()).sum();
+    if 2 * differing >= old.len() + new.len() {
         return Vec::new();
     }
-    let other = if sign == Sign::Added { ChangeTag::Delete } else { ChangeTag::Insert };
-    let (mut ranges, mut at) = (Vec::new(), 0);
-    for change in diff.iter_all_changes().filter(|change| change.tag() != other) {
-        let end = at + change.value().len();
-        ranges.extend((change.tag() != ChangeTag::Equal).then_some(at..end));
-        at = end;
+    let is_new = sign == Sign::Added;
+    let mut starts = vec![0];
+    for word in if is_new { &new } else { &old } {
+        starts.push(starts[starts.len() - 1] + word.len());
     }
-    ranges
+    let own = edits.into_iter().map(|Edit { old, new }| if is_new { new } else { old });
+    own.filter(|words| !words.is_empty())
+        .map(|words| starts[words.start]..starts[words.end])
+        .collect()
 }

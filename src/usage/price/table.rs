@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Source;
 use crate::agents::logs::{Counts, Service};
-use crate::model::config::document::{self, Format};
+use crate::model::config::document;
 use crate::model::config::usage::{Amount, Rates};
 use crate::model::config::{Config, Home};
 use crate::usage::UsageError;
@@ -28,7 +28,7 @@ pub struct Sheet {
 }
 
 pub fn built_in() -> Result<Sheet, UsageError> {
-    Ok(document::parse(BUILT_IN, Format::Toml, "the built-in price table")?)
+    Ok(document::parse(BUILT_IN, document::Toml, "the built-in price table")?)
 }
 
 pub fn imported_path(home: &Home) -> PathBuf {
@@ -46,7 +46,7 @@ impl Table {
     pub fn load(home: &Home, config: &Config) -> Result<Self, UsageError> {
         let mut sheets = vec![(built_in()?, Source::BuiltIn)];
         let path = imported_path(home);
-        if let Some(sheet) = document::read_if_present::<Sheet>(&path, Format::Json)? {
+        if let Some(sheet) = document::read_if_present::<Sheet>(&path, document::Json)? {
             if sheet.version > VERSION {
                 let file = path.display().to_string();
                 return Err(UsageError::TooNew { file, found: sheet.version, known: VERSION });

@@ -4,38 +4,40 @@ use std::fmt;
 use std::str::FromStr;
 
 use chrono::{DateTime, Datelike, Days, FixedOffset, Local, Months, NaiveDate, NaiveTime};
-use chrono_tz::Tz;
 use serde::Serialize;
 
 use crate::agents::logs::Millis;
 use crate::model::Env;
 use crate::model::config::Config;
+use crate::model::config::usage::ZoneName;
 use crate::usage::history::Span;
 
 const DAY: Millis = 24 * 60 * 60 * 1000;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub enum Zone {
-    Named(Tz),
+    Named(ZoneName),
     System,
 }
 
 impl Zone {
     /// The config's zone, else that of `TZ`, else the system's.
     pub fn of(config: &Config, env: &Env) -> Self {
-        let configured = config.usage.timezone.map(|zone| zone.0);
-        configured.or_else(|| env.text("TZ")?.parse().ok()).map_or(Self::System, Self::Named)
+        let configured = config.usage.timezone.clone();
+        configured.or_else(|| ZoneName::find(env.text("TZ")?)).map_or(Self::System, Self::Named)
     }
 
-    pub fn time(self, at: Millis) -> DateTime<FixedOffset> {
+    pub fn time(&self, at: Millis) -> DateTime<FixedOffset> {
         let utc = DateTime::from_timestamp_millis(at).unwrap_or_default();
         match self {
-            Self::Named(zone) => utc.with_timezone(&zone).fixed_offset(),
+            Self::Named(zone) => zone
+                .offset_at(utc.timestamp())
+                .map_or(utc.fixed_offset(), |offset| utc.with_timezone(&offset)),
             Self::System => utc.with_timezone(&Local).fixed_offset(),
         }
     }
 
-    pub fn day(self, at: Millis) -> NaiveDate {
+    pub fn day(&self, at: Millis) -> NaiveDate {
         self.time(at).date_naive()
     }
 }

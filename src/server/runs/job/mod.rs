@@ -28,7 +28,7 @@ use strikes::Strike;
 use tokio_util::sync::CancellationToken;
 
 use super::Hub;
-use super::scheduler::ApplyError;
+use super::error::ApplyError;
 use crate::line::director::{Event, Item, Job, Outcome, Progress, Run, Task};
 use crate::line::judge::Checker;
 use crate::server::panes::Pane;

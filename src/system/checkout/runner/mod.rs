@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use session::Failure;
+use session::{Failure, GLANCE};
 
 use super::environment::{self, quoted};
 use super::{Exit, Shell, WorkError};
@@ -26,8 +26,6 @@ use crate::system::text;
 const SCRIPT: &str = include_str!("job.sh");
 /// The pauses before the second and the third try.
 const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
-/// How soon a wait notices that it was called off.
-const GLANCE: Duration = Duration::from_millis(25);
 const ARCHIVE_LIMIT: Duration = Duration::from_mins(10);
 /// What the runner's own command gets, by how the names start. Slurm passes all of it on.
 const FOR_ANY_PROGRAM: [&str; 7] =

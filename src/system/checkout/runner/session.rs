@@ -9,7 +9,6 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::GLANCE;
 use super::reply::{Reply, Stage};
 use crate::model::config::Home;
 use crate::model::config::runners::Runner;
@@ -20,6 +19,8 @@ use crate::system::text;
 const LINE_LIMIT: u64 = 64 << 10;
 /// Lines that may wait to be read. Past that, the far side waits.
 const BACKLOG: usize = 256;
+/// How soon a wait notices that it was called off.
+pub const GLANCE: Duration = Duration::from_millis(25);
 /// A shorter wait in the queue is not worth a word.
 const NOTICEABLE: Duration = Duration::from_secs(1);
 /// How long the far side gets to end its command and clear up, before the runner is ended.
