@@ -17,6 +17,12 @@ pub fn checkout_around(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|top| git_dir_of(top).is_some())
 }
 
+/// The main checkout of the repository that holds `folder`, where the files tell.
+pub fn main_checkout_around(folder: &Path) -> Option<PathBuf> {
+    let common_dir = common_dir_of(checkout_around(folder)?)?;
+    main_checkout(&common_dir).filter(|_| common_dir.join("HEAD").exists())
+}
+
 /// The git folder that belongs to the checkout whose top is `path`.
 pub fn git_dir_of(path: &Path) -> Option<PathBuf> {
     let link = path.join(".git");
@@ -50,12 +56,36 @@ pub struct Linked {
 
 pub fn linked(common_dir: &Path) -> impl Iterator<Item = Linked> + use<> {
     let entries = fs::read_dir(common_dir.join("worktrees")).into_iter().flatten().flatten();
-    entries.filter_map(|entry| {
-        let git_dir = entry.path();
-        let line = fs::read(git_dir.join("gitdir")).ok()?;
-        let path = without_dots(&git_dir.join(line_as_path(&line))).parent()?.to_owned();
-        Some(Linked { path, git_dir })
-    })
+    entries.filter_map(|entry| record(entry.path()))
+}
+
+/// The worktree on record at `path`.
+pub fn linked_at(common_dir: &Path, path: &Path) -> Option<Linked> {
+    // git names a record after its folder where it can, so the others need seldom be read.
+    let namesake =
+        path.file_name().and_then(|name| record(common_dir.join("worktrees").join(name)));
+    let is_it = |found: &Linked| found.path == path;
+    namesake.filter(is_it).or_else(|| linked(common_dir).find(is_it))
+}
+
+fn record(git_dir: PathBuf) -> Option<Linked> {
+    let line = fs::read(git_dir.join("gitdir")).ok()?;
+    let path = without_dots(&git_dir.join(line_as_path(&line))).parent()?.to_owned();
+    Some(Linked { path, git_dir })
+}
+
+/// False if the files show that no checkout but the one with the git folder `own` holds `branch`.
+pub(super) fn may_be_held(common_dir: &Path, branch: &Branch, own: &Path) -> bool {
+    let linked = fs::read_dir(common_dir.join("worktrees")).into_iter().flatten().flatten();
+    let git_dirs = linked.map(|entry| entry.path()).chain([common_dir.to_owned()]);
+    let may_hold = |git_dir: PathBuf| match fs::read_to_string(git_dir.join("HEAD")) {
+        Ok(head) => match head.strip_prefix("ref: ") {
+            Some(name) => name.trim_end() == branch.full_ref(),
+            None => interrupted_branch(&git_dir).as_ref() == Some(branch),
+        },
+        Err(_) => true,
+    };
+    common_dir.join("reftable").exists() || git_dirs.filter(|it| it != own).any(may_hold)
 }
 
 /// The main checkout, where it is noted or else holds the git folder.

@@ -84,7 +84,7 @@ impl Repo {
 
     /// The worktree that git has on record at `path`, though its folder may be gone.
     pub fn registered_at(&self, path: &Path) -> Option<Checkout<'_>> {
-        let git_dir = layout::linked(self.common_dir()).find(|found| found.path == path)?.git_dir;
+        let git_dir = layout::linked_at(self.common_dir(), path)?.git_dir;
         Some(Checkout { repo: self, path: path.to_owned(), git_dir })
     }
 

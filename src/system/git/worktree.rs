@@ -6,9 +6,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
+use super::rescue::Checkout;
 use super::{Git, GitError, Repo, fields, layout};
 use crate::model::{Branch, Sha};
-use crate::system::disk::At;
+use crate::system::disk::{self, At};
 
 /// git-crypt's folder of keys, which it looks for in each worktree's own git folder.
 const KEYS: &str = "git-crypt";
@@ -82,6 +83,34 @@ impl Repo {
             }
         }
         Ok(found)
+    }
+
+    /// Whether a checkout other than `own` is on `branch`, or will be again.
+    pub fn is_held_beside(&self, own: &Checkout, branch: &Branch) -> Result<bool, GitError> {
+        // The list looks into every worktree, which is slow for each of hundreds in turn.
+        Ok(layout::may_be_held(self.common_dir(), branch, &own.git_dir)
+            && self.worktrees()?.iter().any(|other| other.path != own.path && other.holds(branch)))
+    }
+
+    /// Drops git's record of the worktree at `path`, if its folder is gone. It can be repeated.
+    ///
+    /// `worktree remove` would read every other record, and let other commands meet half of this one.
+    pub fn forget_worktree(&self, path: &Path) -> Result<(), GitError> {
+        let _lock = self.lock()?;
+        let state = layout::state_dir(self.common_dir());
+        let aside = state.join("forgotten");
+        disk::remove_tree(&aside)?;
+        // A folder that is back at that path is not ours to forget.
+        let record = self.registered_at(path).filter(|_| path.symlink_metadata().is_err());
+        let Some(Checkout { git_dir, .. }) = record else { return Ok(()) };
+        if git_dir.join("locked").exists() {
+            return Err(GitError::Locked(path.to_owned()));
+        }
+        fs::create_dir_all(&state).at("create", &state)?;
+        fs::rename(&git_dir, &aside).at("remove", &git_dir)?;
+        // As git does, once the last one has gone.
+        let _ = fs::remove_dir(self.common_dir().join("worktrees"));
+        Ok(disk::remove_tree(&aside)?)
     }
 
     /// Adds a whole worktree at `path` on a new branch that starts at `start` and tracks nothing.

@@ -24,10 +24,12 @@ pub fn end_marked(mark: &Mark) {
 }
 
 /// As [`end_marked`], for those at work in `folder`. The caller and its ancestors are spared.
-pub fn end_marked_in(mark: &Mark, folder: &Path) {
+///
+/// Returns whether there were any.
+pub fn end_marked_in(mark: &Mark, folder: &Path) -> bool {
     end(|process| {
         carries(process, mark) && process.cwd().is_some_and(|cwd| cwd.starts_with(folder))
-    });
+    })
 }
 
 /// As [`end_marked`], and also for the process groups that `leaders` lead.
@@ -87,9 +89,12 @@ pub fn wait_for_marked(mark: &Mark) {
 
 /// The folder that a process is in.
 pub fn folder_of(pid: u32) -> Option<PathBuf> {
-    let (mut system, pid) = (System::new(), Pid::from_u32(pid));
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, details());
-    Some(system.process(pid)?.cwd()?.to_owned())
+    look_up(pid, details(), |process| Some(process.cwd()?.to_owned()))
+}
+
+/// The short name of a process's program.
+pub fn name_of(pid: u32) -> Option<String> {
+    look_up(pid, basics(), |process| Some(process.name().to_string_lossy().into_owned()))
 }
 
 pub fn is_alive(pid: u32) -> bool {
@@ -98,11 +103,17 @@ pub fn is_alive(pid: u32) -> bool {
 
 /// When a living process started, which tells it from a later one with the same pid.
 pub(super) fn start_time(pid: u32) -> Option<u64> {
+    look_up(pid, basics(), |it| (it.status() != ProcessStatus::Zombie).then(|| it.start_time()))
+}
+
+fn look_up<T>(
+    pid: u32,
+    what: ProcessRefreshKind,
+    read: impl FnOnce(&Process) -> Option<T>,
+) -> Option<T> {
     let (mut system, pid) = (System::new(), Pid::from_u32(pid));
-    let basics = ProcessRefreshKind::nothing().without_tasks();
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, basics);
-    let process = system.process(pid).filter(|process| process.status() != ProcessStatus::Zombie);
-    process.map(Process::start_time)
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, what);
+    read(system.process(pid)?)
 }
 
 /// Every process that could be kitchen's, and perhaps others.
@@ -125,8 +136,9 @@ fn everything() -> System {
     system
 }
 
-fn end(chosen: impl Fn(&Process) -> bool) {
-    let started = Instant::now();
+/// Returns whether any process was chosen.
+fn end(chosen: impl Fn(&Process) -> bool) -> bool {
+    let (started, mut has_found) = (Instant::now(), false);
     // Start times tell a process that was asked to end from a later one with the same pid.
     let mut asked: HashSet<(Pid, u64)> = HashSet::new();
     let identity = |process: &Process| (process.pid(), process.start_time());
@@ -142,8 +154,9 @@ fn end(chosen: impl Fn(&Process) -> bool) {
         let living = system.processes().values().filter(|p| p.status() != ProcessStatus::Zombie);
         let doomed: Vec<&Process> = living.filter(|process| is_doomed(process)).collect();
         if doomed.is_empty() {
-            return;
+            break;
         }
+        has_found = true;
         for process in doomed {
             if started.elapsed() > GRACE {
                 process.kill_with(Signal::Kill);
@@ -156,6 +169,7 @@ fn end(chosen: impl Fn(&Process) -> bool) {
         }
         std::thread::sleep(POLL);
     }
+    has_found
 }
 
 /// A process, then its ancestors.
@@ -175,9 +189,10 @@ fn marks_of(process: &Process) -> Option<&str> {
     entries.find_map(|entry| entry.strip_prefix(MARK_VARIABLE)?.strip_prefix('='))
 }
 
+fn basics() -> ProcessRefreshKind {
+    ProcessRefreshKind::nothing().without_tasks()
+}
+
 fn details() -> ProcessRefreshKind {
-    ProcessRefreshKind::nothing()
-        .without_tasks()
-        .with_environ(UpdateKind::Always)
-        .with_cwd(UpdateKind::Always)
+    basics().with_environ(UpdateKind::Always).with_cwd(UpdateKind::Always)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::files::{name_of, resolve};
-use super::survey::Survey;
+use super::survey::{Ignored, Survey};
 use super::{Origin, Target, WorktreeError, size};
 use crate::model::{Branch, Sha};
 use crate::system::git::rescue::Status;
@@ -35,17 +35,6 @@ pub struct Removal {
     pub build_folders: Vec<PathBuf>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Ignored {
-    pub path: String,
-    pub bytes: u64,
-    /// Whether `kitchen undo` can bring it back.
-    pub set_aside: bool,
-    /// A submodule or a clone that git does not ignore.
-    #[serde(default)]
-    pub is_repository: bool,
-}
-
 /// Describes the removal of the worktree at `path`, or says why it must stay.
 pub fn inspect(repo: &Repo, path: &Path) -> Result<Removal, WorktreeError> {
     describe(repo, path, None)
@@ -60,8 +49,7 @@ pub fn inspect_merged(repo: &Repo, path: &Path, merged: &Sha) -> Result<Removal,
 
 fn describe(repo: &Repo, path: &Path, merged: Option<&Sha>) -> Result<Removal, WorktreeError> {
     let path = resolve(path);
-    let all = repo.worktrees()?;
-    let survey = Survey::take(repo, &path, &all)?;
+    let survey = Survey::take(repo, &path)?;
     let Status { head, branch, .. } = &survey.status;
     let (unmerged, is_target) = match head {
         Some(head) if merged == Some(head) => (Vec::new(), false),
@@ -72,15 +60,18 @@ fn describe(repo: &Repo, path: &Path, merged: Option<&Sha>) -> Result<Removal, W
         }
         None => (Vec::new(), false),
     };
-    let is_wanted = |branch: &Branch| {
-        all.iter().any(|other| other.path != path && other.holds(branch))
-            || Origin::read(&survey.checkout.git_dir).is_some_and(|origin| !origin.made(branch))
-    };
     let is_spent = head.is_some() && unmerged.is_empty() && !is_target;
+    let is_its_own = |branch: &&Branch| {
+        Origin::read(&survey.checkout.git_dir).is_none_or(|origin| origin.made(branch))
+    };
+    let deletes_branch = match branch.as_ref().filter(|_| is_spent).filter(is_its_own) {
+        Some(branch) => !repo.is_held_beside(&survey.checkout, branch)?,
+        None => false,
+    };
     Ok(Removal {
         head: head.clone(),
         branch: branch.clone(),
-        deletes_branch: is_spent && branch.as_ref().is_some_and(|branch| !is_wanted(branch)),
+        deletes_branch,
         is_missing: survey.is_missing,
         unmerged,
         dirty: survey.dirty(),

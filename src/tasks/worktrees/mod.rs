@@ -57,8 +57,6 @@ pub enum WorktreeError {
         .0.display()
     )]
     DefaultCheckout(PathBuf),
-    #[error("{} is locked; if nothing needs it, run `git worktree unlock` on it first", .0.display())]
-    Locked(PathBuf),
     #[error("{} is in the middle of a {operation}; finish or abort that first", path.display())]
     Paused { path: PathBuf, operation: &'static str },
     #[error(

@@ -33,13 +33,12 @@ pub fn remove(
     if let Some(removed) = finish_begun(repo, home, path)? {
         return Ok(removed);
     }
-    let mut survey = Survey::take(repo, path, &repo.worktrees()?)?;
+    let mut survey = Survey::take(repo, path)?;
     recheck(approved, &survey)?;
     if survey.dirty() != approved.dirty {
         return Err(changed(approved, "its list of uncommitted files"));
     }
-    if !survey.is_missing {
-        process::end_marked_in(&Mark::any(home), path);
+    if !survey.is_missing && process::end_marked_in(&Mark::any(home), path) {
         // A program can write as it ends. That is saved with the rest.
         survey = Survey::of(repo, survey.checkout)?;
         recheck(approved, &survey)?;
@@ -169,12 +168,7 @@ pub(super) fn finish(repo: &Repo, mut removed: Removed) -> Result<Removed, Workt
     for folder in &removal.build_folders {
         disk::remove_tree(folder)?;
     }
-    let lock = repo.lock()?;
-    // A folder that is back at that path is not ours to delete.
-    if !is_there(&removal.path) && repo.registered_at(&removal.path).is_some() {
-        repo.git().args(["worktree", "remove", "--"]).arg(&removal.path).run()?;
-    }
-    drop(lock);
+    repo.forget_worktree(&removal.path)?;
     removed.record(Stage::Removed)?;
     Ok(removed)
 }

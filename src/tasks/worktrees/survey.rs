@@ -3,18 +3,29 @@
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
+use serde::{Deserialize, Serialize};
 
 use super::files::is_there;
-use super::inspect::Ignored;
 use super::{WorktreeError, size};
 use crate::system::git::rescue::{Checkout, Status};
-use crate::system::git::{Repo, Worktree, layout};
+use crate::system::git::{GitError, Repo, Worktree, layout};
 use crate::tasks::ledger;
 
 /// An ignored path or a nested repository is set aside if it is no larger than this.
 const SMALL: ByteSize = ByteSize::mib(4);
 /// The most that is set aside from one worktree, smallest first.
 const SET_ASIDE_LIMIT: ByteSize = ByteSize::mib(64);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ignored {
+    pub path: String,
+    pub bytes: u64,
+    /// Whether `kitchen undo` can bring it back.
+    pub set_aside: bool,
+    /// A submodule or a clone that git does not ignore.
+    #[serde(default)]
+    pub is_repository: bool,
+}
 
 pub(super) struct Survey<'a> {
     pub checkout: Checkout<'a>,
@@ -28,22 +39,22 @@ pub(super) struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn take(repo: &'a Repo, path: &Path, all: &[Worktree]) -> Result<Self, WorktreeError> {
+    pub fn take(repo: &'a Repo, path: &Path) -> Result<Self, WorktreeError> {
         if path == repo.root() {
             return Err(WorktreeError::MainCheckout(path.to_owned()));
         }
         let unknown = || WorktreeError::NotAWorktree(path.to_owned());
-        let listed = all.iter().find(|worktree| worktree.path == path).ok_or_else(unknown)?;
+        let checkout = repo.registered_at(path).ok_or_else(unknown)?;
         if is_there(path) {
             if repo.leading_checkout()?.as_deref() == Some(path) {
                 return Err(WorktreeError::DefaultCheckout(path.to_owned()));
             }
             return Self::of(repo, repo.checkout_at(path)?);
         }
-        let checkout = repo.registered_at(path).ok_or_else(unknown)?;
+        let listed = repo.worktrees()?.into_iter().find(|worktree| worktree.path == path);
+        let Worktree { head, branch, .. } = listed.ok_or_else(unknown)?;
         refuse_if_held(&checkout)?;
         refuse_work_in_modules(&checkout)?;
-        let (head, branch) = (listed.head.clone(), listed.branch.clone());
         let status = Status { head, branch, ..Status::default() };
         Ok(Self { checkout, is_missing: true, status, ignored: Vec::new(), paths: Vec::new() })
     }
@@ -123,7 +134,7 @@ fn module_of(checkout: &Checkout, top: &Path) -> Option<PathBuf> {
 fn refuse_if_held(checkout: &Checkout) -> Result<(), WorktreeError> {
     let path = checkout.path.clone();
     if checkout.git_dir.join("locked").exists() {
-        Err(WorktreeError::Locked(path))
+        Err(GitError::Locked(path).into())
     } else if let Some(operation) = checkout.paused_operation()? {
         Err(WorktreeError::Paused { path, operation })
     } else {

@@ -256,8 +256,10 @@ fn an_undo_that_fails_can_be_tried_again() {
 
 #[test]
 fn a_second_attempt_finishes_a_removal_that_was_killed() {
-    // Each is the git call after which kitchen dies.
-    for call in ["update-ref refs/kitchen", "update-ref -d", "worktree remove"] {
+    // Each is the git call after which kitchen dies, and whether it has also let go of git's record.
+    for (call, is_forgotten) in
+        [("update-ref refs/kitchen", false), ("update-ref -d", false), ("update-ref -d", true)]
+    {
         let scene = Scene::new();
         write(scene.job.join("draft.txt"), "draft\n");
         write(scene.job.join(".env"), "PORT=1\n");
@@ -272,6 +274,15 @@ fn a_second_attempt_finishes_a_removal_that_was_killed() {
         assert_eq!(scene.retire().code, None, "{call}");
         fs::remove_file(&link).unwrap();
         symlink(git, link).unwrap();
+        if is_forgotten {
+            let trash = fs::read_dir(&scene.sandbox.root).unwrap().map(|it| it.unwrap().path());
+            for path in trash.filter(|it| it.to_string_lossy().contains(".kitchen-removing")) {
+                fs::remove_dir_all(path).unwrap();
+            }
+            let common = std::path::PathBuf::from(scene.git(&["rev-parse", "--absolute-git-dir"]));
+            fs::create_dir_all(common.join("kitchen")).unwrap();
+            fs::rename(common.join("worktrees/job"), common.join("kitchen/forgotten")).unwrap();
+        }
 
         if scene.git(&["worktree", "list"]).contains("/job") {
             scene.retire().ok();
