@@ -126,7 +126,15 @@ impl Repo {
         let git = self.git().env("LC_ALL", "C");
         let git = git.args(["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"]);
         let git = git.args(["--no-auto-maintenance", "--no-write-fetch-head"]);
-        git.args(["--", remote, refspec]).limit(FETCH_LIMIT).run()
+        let git = git.args(["--", remote, refspec]).limit(FETCH_LIMIT);
+        match git.run() {
+            // It met a half-added worktree. Always taking the lock would have those wait on the network.
+            Err(GitError::Failed { message, .. }) if message.contains("worktrees/") => {
+                let _lock = self.lock()?;
+                git.run()
+            }
+            done => done,
+        }
     }
 
     /// Points `origin/HEAD` at the remote's default branch, if the one that it names is gone there.

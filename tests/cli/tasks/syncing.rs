@@ -73,6 +73,24 @@ fn a_sync_fetches_and_rebases_and_keeps_what_is_staged_edited_and_untracked() {
 }
 
 #[test]
+fn a_fetch_that_meets_a_half_added_worktree_is_made_again() {
+    let (clone, task) = begun();
+    let tip = clone.sandbox.commit(&clone.origin, &[("new/n", "n")]);
+    let common = clone.sandbox.git(&task, &["rev-parse", "--git-common-dir"]);
+    let met = clone.sandbox.root.join("met");
+    clone.sandbox.wrap_git(|git| {
+        format!(
+            r#"case "$*" in *" fetch "*) mkdir {met:?} 2>/dev/null || exec {git} ;; *) exec {git} ;; esac
+            half={common:?}/worktrees/half && mkdir "$half" && echo /nowhere/.git >"$half/gitdir"
+            touch "$half/commondir" "$half/HEAD"; {git}; code=$?; rm -r "$half"; exit $code"#
+        )
+    });
+    let synced = clone.task(&["sync", "job"]).ok();
+    assert!(met.exists() && !synced.stderr.contains("out of date"), "{}", synced.stderr);
+    assert_eq!(clone.sandbox.git(&task, &["rev-parse", "HEAD~"]), tip);
+}
+
+#[test]
 fn a_pushed_branch_is_merged_and_not_rewritten() {
     let (clone, task) = begun();
     let pushed = clone.task(&["finish", "job", "--push", "--json"]).ok().json();
