@@ -42,6 +42,16 @@ impl<'a> Locator<'a> {
         }
     }
 
+    /// As [`Self::locate`] where that needs no git, and returns whether it did not.
+    pub fn recall(&mut self, folder: &str) -> bool {
+        let is_quick = self.answers.contains_key(folder)
+            || (self.worktrees.get().is_some() && !Path::new(folder).is_dir());
+        if is_quick {
+            self.locate(folder);
+        }
+        is_quick
+    }
+
     /// What [`Self::locate`] found.
     pub fn located(&self, folder: &str) -> Option<&Location> {
         self.answers.get(folder)?.as_ref()

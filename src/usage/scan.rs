@@ -5,10 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use chrono::Utc;
 use rayon::prelude::*;
 
+use super::history::Batch;
 use super::locate::{Location, Locator};
 use super::{History, UsageError};
 use crate::agents::logs::{Bookmark, Findings, LogFile, Roots};
@@ -16,9 +18,13 @@ use crate::model::Env;
 use crate::model::config::Config;
 use crate::system::disk::{At, DiskError};
 
-/// How much of the logs goes into one transaction. It bounds memory, the wait of another writer,
-/// and the work lost when a scan is interrupted.
-const BATCH_BYTES: u64 = 128 << 20;
+/// How much of the logs is read at a time, which bounds memory.
+const BATCH_BYTES: u64 = 32 << 20;
+/// A scan of more than this is worth showing.
+const LONG_BYTES: u64 = 128 << 20;
+/// Keys are hashes, so each commit writes most of the file again, and batches share one for this
+/// long. It bounds the wait of another writer, and the work lost when a scan is interrupted.
+const TRANSACTION_LIMIT: Duration = Duration::from_secs(1);
 
 /// How far a scan has come, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,7 +36,7 @@ pub struct Progress {
 impl Progress {
     /// Whether the scan lasts long enough for its progress to be worth showing.
     pub fn is_long(self) -> bool {
-        self.total > BATCH_BYTES
+        self.total > LONG_BYTES
     }
 }
 
@@ -72,16 +78,31 @@ impl History {
         let mut so_far = Progress { done: 0, total: unread.iter().map(size).sum() };
         progress(so_far);
         let mut locator = Locator::new(&self.home, config, env);
-        let (sender, batches) = mpsc::sync_channel(0);
+        let (sender, batches) = mpsc::sync_channel(1);
         thread::scope(|scope| {
-            // Reading runs one batch ahead of storing, and stops when storing does.
+            // Reading runs a little ahead of storing, and stops when storing does.
             scope.spawn(|| {
                 let sender = sender;
                 in_batches(&unread).try_for_each(|files| sender.send((files, read_all(files))).ok())
             });
-            for (files, readings) in batches {
-                so_far.done += files.iter().map(size).sum::<u64>();
-                problems.extend(self.store(readings, &mut locator)?);
+            let (batches, mut waiting) = (batches, None);
+            while let Some(first) = waiting.take().or_else(|| batches.recv().ok()) {
+                // Outside the transaction, so that no other writer waits on git.
+                self.new_folders(&first.1)?.into_iter().for_each(|it| locator.locate(it));
+                let (deadline, mut next) = (Instant::now() + TRANSACTION_LIMIT, Some(first));
+                self.write(|batch| {
+                    while let Some((files, readings)) = next.take() {
+                        if !self.new_folders(&readings)?.iter().all(|it| locator.recall(it)) {
+                            waiting = Some((files, readings));
+                            break;
+                        }
+                        problems.extend(store(batch, readings, &locator)?);
+                        so_far.done += files.iter().map(size).sum::<u64>();
+                        let left = deadline.checked_duration_since(Instant::now());
+                        next = left.and_then(|left| batches.recv_timeout(left).ok());
+                    }
+                    Ok(())
+                })?;
                 progress(so_far);
             }
             Ok(problems)
@@ -105,46 +126,47 @@ impl History {
         Ok((unread, problems))
     }
 
-    fn store(
-        &self,
-        readings: Vec<Reading>,
-        locator: &mut Locator,
-    ) -> Result<Vec<DiskError>, UsageError> {
-        // Before the transaction, so that no other writer waits on git.
+    /// The folders of the threads that the history does not have yet.
+    fn new_folders<'a>(&self, readings: &'a [Reading]) -> Result<Vec<&'a str>, UsageError> {
+        let mut folders = Vec::new();
         for (found, _) in readings.iter().filter_map(|(_, reading)| reading.as_ref().ok()) {
             for (key, thread) in &found.threads {
-                if !self.has_thread(*key)? {
-                    locator.locate(&thread.folder);
-                }
+                folders.extend((!self.has_thread(*key)?).then_some(thread.folder.as_str()));
             }
         }
-        self.write(|batch| {
-            let mut problems = Vec::new();
-            for (file, reading) in readings {
-                let (found, bookmark) = match reading {
-                    Ok(read) => read,
-                    Err(problem) => {
-                        problems.extend(Some(problem).filter(|problem| !problem.is_not_found()));
-                        continue;
-                    }
-                };
-                for thread in found.threads.values() {
-                    let location = locator.located(&thread.folder);
-                    batch.thread(thread, location.map(|location| location.repo.as_str()))?;
-                    if let Some(Location { repo, worktree: Some(worktree) }) = location {
-                        batch.place(worktree, repo, Utc::now().timestamp_millis())?;
-                    }
-                }
-                batch.entries(&found.entries)?;
-                // With no bookmark, every scan warns again, and a later version can count them.
-                match all_understood(file, &found) {
-                    Ok(()) => batch.bookmark(file, &bookmark)?,
-                    Err(problem) => problems.push(problem),
-                }
-            }
-            Ok(problems)
-        })
+        Ok(folders)
     }
+}
+
+fn store(
+    batch: &mut Batch,
+    readings: Vec<Reading>,
+    locator: &Locator,
+) -> Result<Vec<DiskError>, UsageError> {
+    let mut problems = Vec::new();
+    for (file, reading) in readings {
+        let (found, bookmark) = match reading {
+            Ok(read) => read,
+            Err(problem) => {
+                problems.extend(Some(problem).filter(|problem| !problem.is_not_found()));
+                continue;
+            }
+        };
+        for thread in found.threads.values() {
+            let location = locator.located(&thread.folder);
+            batch.thread(thread, location.map(|location| location.repo.as_str()))?;
+            if let Some(Location { repo, worktree: Some(worktree) }) = location {
+                batch.place(worktree, repo, Utc::now().timestamp_millis())?;
+            }
+        }
+        batch.entries(&found.entries)?;
+        // With no bookmark, every scan warns again, and a later version can count them.
+        match all_understood(file, &found) {
+            Ok(()) => batch.bookmark(file, &bookmark)?,
+            Err(problem) => problems.push(problem),
+        }
+    }
+    Ok(problems)
 }
 
 fn all_understood(file: &LogFile, found: &Findings) -> Result<(), DiskError> {

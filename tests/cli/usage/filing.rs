@@ -4,8 +4,26 @@ use std::fs;
 
 use serde_json::json;
 
-use super::logs::{Chat, column, entry, prompt, report, usage, with};
+use super::logs::{Chat, append, column, entry, prompt, report, usage, with};
 use crate::support::{Sandbox, write};
+
+#[test]
+fn logs_of_several_batches_are_each_filed_under_their_repository() {
+    let sandbox = Sandbox::new();
+    let [shop, mill] = ["shop", "mill"].map(|name| sandbox.repo(name, &[("src/a", "")]));
+    let gone = sandbox.root.join("gone");
+    for (at, folder) in [&shop, &shop, &gone, &mill].into_iter().enumerate() {
+        let chat = Chat::new(&sandbox, &at.to_string(), folder.join("src"));
+        chat.reply("10:00", 1 << at);
+        append(&chat.path, format!("{}\n", " ".repeat(32 << 20)));
+    }
+    let expected = [(shop, 3), (mill, 8), (gone.join("src"), 4)];
+    let expected = expected.map(|(path, tokens)| (path.display().to_string(), json!(tokens)));
+    assert_eq!(
+        column(&sandbox, "--by repo", "output_tokens"),
+        json!(serde_json::Map::from_iter(expected))
+    );
+}
 
 #[test]
 fn a_worktree_stays_its_repository_s_after_it_is_removed() {
