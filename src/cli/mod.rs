@@ -55,7 +55,7 @@ use failure::Failure;
 
 /// Runs coding agents: a strong model plans and reviews, cheap ones work, code checks, and you
 /// merge. With no command, opens the dashboard.
-#[derive(Debug, Parser)]
+#[derive(Debug, Default, Parser)]
 #[command(name = "kitchen", version, max_term_width = 100)]
 struct Cli {
     /// Act as if started in this folder
@@ -112,7 +112,11 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::from_arg_matches(&help::definition().get_matches());
+    // The dashboard's first frame does not wait for every command to be defined.
+    let cli = match std::env::args_os().len() {
+        1 => Ok(Cli::default()),
+        _ => Cli::from_arg_matches(&help::definition().get_matches()),
+    };
     dispatch(cli.unwrap_or_else(|error| error.exit()))
         .map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }

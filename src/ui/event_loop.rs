@@ -24,7 +24,7 @@ use crate::client::Client;
 use crate::model::config::Home;
 use crate::model::protocol::{Fault, Request, panes};
 use crate::model::{Env, PaneInfo, PaneInput};
-use crate::system::git::Repo;
+use crate::system::git::{Repo, layout};
 
 /// The least time between frames, unless a key has been pressed since the last.
 const FRAME: Duration = Duration::from_millis(16);
@@ -60,7 +60,9 @@ pub fn run(launch: Launch) -> Result<(), UiError> {
     let Launch { home, env, folder, banner, attach } = launch;
     let root = match &attach {
         Some(pane) => pane.repo.clone(),
-        None => Repo::discover(&folder, &env).ok().map(|repo| repo.root().to_owned()),
+        // The usual case is settled without git, since the first frame waits for this.
+        None => layout::main_checkout_around(&folder)
+            .or_else(|| Some(Repo::discover(&folder, &env).ok()?.root().to_owned())),
     };
     let mut state =
         State::new(Location { home, env, config: Arc::default(), folder, root }, Utc::now());

@@ -4,6 +4,8 @@
 
 mod key;
 
+use std::sync::LazyLock;
+
 use include_dir::{Dir, include_dir};
 pub use key::Key;
 use serde::Deserialize;
@@ -65,12 +67,15 @@ pub struct Keymap(Vec<Binding>);
 
 impl Default for Keymap {
     fn default() -> Self {
-        let sections = DEFAULTS.files().map(|file| {
-            let name = file.path().file_stem().unwrap_or_default().to_string_lossy();
-            read_section(&name, file.contents_utf8().unwrap_or_default())
-                .unwrap_or_else(|problem| panic!("assets/keymap/{name}.toml: {problem}"))
+        static READ: LazyLock<Keymap> = LazyLock::new(|| {
+            let sections = DEFAULTS.files().map(|file| {
+                let name = file.path().file_stem().unwrap_or_default().to_string_lossy();
+                read_section(&name, file.contents_utf8().unwrap_or_default())
+                    .unwrap_or_else(|problem| panic!("assets/keymap/{name}.toml: {problem}"))
+            });
+            Keymap(sections.flatten().collect())
         });
-        Self(sections.flatten().collect())
+        READ.clone()
     }
 }
 
