@@ -12,7 +12,7 @@ use super::{Context, Failure, output};
 use crate::model::config::Home;
 use crate::model::protocol::Request::Stations;
 use crate::model::protocol::stations::{Open, Request, StationProgram};
-use crate::model::{PaneInfo, PaneKind, PaneSize, PaneState, StationName, Unseen};
+use crate::model::{Foreground, PaneInfo, PaneKind, PaneSize, PaneState, StationName, Unseen};
 use crate::system::text;
 
 /// Open, list, type into, read and close panes
@@ -221,6 +221,7 @@ struct Listed {
     number: Option<u32>,
     unseen: Option<Unseen>,
     state: PaneState,
+    foreground: Option<Foreground>,
     since: DateTime<Utc>,
     question: Option<String>,
     model: Option<String>,
@@ -239,6 +240,7 @@ impl From<PaneInfo> for Listed {
             number: pane.number,
             unseen: pane.unseen,
             state: pane.state,
+            foreground: pane.foreground,
             since: pane.since,
             question: pane.question,
             model: pane.model,
@@ -261,6 +263,8 @@ fn table(panes: &[Listed], home: &Home) -> String {
             .then(|| text::plural(pane.background_jobs as usize, "background job"));
         let code = pane.exit_code.map(|code| format!("code {code}"));
         let unseen = pane.unseen.as_ref().map(|it| it.words.clone().unwrap_or(it.what.clone()));
+        let doing = pane.foreground.as_ref().map(Foreground::to_string);
+        let note = pane.question.clone().or(code).or(unseen).or(jobs).or(doing);
         vec![
             pane.name.clone(),
             pane.state.to_string(),
@@ -268,8 +272,7 @@ fn table(panes: &[Listed], home: &Home) -> String {
             pane.model.clone().unwrap_or_default(),
             pane.context_percent.map(|percent| format!("{percent}%")).unwrap_or_default(),
             home.abbreviate(&pane.folder),
-            text::fit(&pane.question.clone().or(code).or(unseen).or(jobs).unwrap_or_default(), 60)
-                .into_owned(),
+            text::fit(&note.unwrap_or_default(), 60).into_owned(),
         ]
     };
     let headings = ["name", "state", ">for", "model", ">context", "folder", "note"];

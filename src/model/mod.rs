@@ -28,7 +28,7 @@ pub mod trial;
 pub use env::Env;
 pub use ids::{Branch, CardId, ItemId, RunId, Sha};
 pub use keystroke::{Held, Keycap, Keystroke};
-pub use pane::{ContextUse, PaneId, PaneInfo, PaneInput, PaneKind, PaneState, Unseen};
+pub use pane::{ContextUse, Foreground, PaneId, PaneInfo, PaneInput, PaneKind, PaneState, Unseen};
 pub use repo_names::RepoNames;
 pub use screen::{Cursor, Effects, Glyph, Ink, PaneSize, Pen, Row, Screen, ScreenFrame, Wants};
 pub use station::StationName;

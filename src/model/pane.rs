@@ -37,6 +37,9 @@ pub struct PaneInfo {
     pub number: Option<u32>,
     #[serde(default)]
     pub is_shell: bool,
+    /// What has a shell's terminal, where that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub foreground: Option<Foreground>,
     #[serde(default)]
     pub unseen: Option<Unseen>,
 }
@@ -68,7 +71,25 @@ impl PaneInfo {
             exit_code: None,
             number: None,
             is_shell: false,
+            foreground: None,
             unseen: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Foreground {
+    Prompt,
+    /// The program's name.
+    Command(String),
+}
+
+impl fmt::Display for Foreground {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Prompt => f.write_str("at its prompt"),
+            Self::Command(name) => write!(f, "running {name}"),
         }
     }
 }

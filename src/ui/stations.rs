@@ -111,11 +111,10 @@ fn choose_checkout(state: &mut State, title: &'static str, program: StationProgr
         move |state, folders| {
             let picker = folders.into_iter().fold(Picker::new(title), |picker, folder| {
                 let (name, path) = (name_of(&folder), state.location.home.abbreviate(&folder));
-                let station = match program {
-                    StationProgram::Shell => format!("{name}-shell"),
-                    _ => name.to_string(),
+                let open = match program {
+                    StationProgram::Shell => Open::shell_in(folder.clone()),
+                    _ => Open::near(&name, folder.clone(), program.clone()),
                 };
-                let open = Open::near(&station, folder.clone(), program.clone());
                 let request = protocol::Request::Stations(Request::Open(open.into()));
                 picker.choice(name, path, |state| open_and_enter(state, request))
             });
@@ -164,9 +163,10 @@ fn reopen_all(state: &mut State) {
 }
 
 pub fn ask_to_close(state: &mut State, pane: PaneInfo) {
-    let detail = match pane.state {
-        PaneState::Exited | PaneState::Stopped => "What it printed is dropped.".to_owned(),
-        doing => format!("It is {doing}. Its program, and all that it started, are ended."),
+    let doing = pane.foreground.as_ref().map_or(pane.state.to_string(), ToString::to_string);
+    let detail = match pane.state.is_live() {
+        true => format!("It is {doing}. Its program, and all that it started, are ended."),
+        false => "What it printed is dropped.".to_owned(),
     };
     let question = format!("Close {}?", pane.name);
     let close = |state: &mut State| {

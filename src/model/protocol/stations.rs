@@ -57,6 +57,12 @@ pub struct Open {
 }
 
 impl Open {
+    /// A shell that is named after its folder.
+    pub fn shell_in(folder: PathBuf) -> Self {
+        let name = format!("{}-shell", folder.file_name().unwrap_or_default().display());
+        Self::near(&name, folder, StationProgram::Shell)
+    }
+
     /// `program` in `folder`, under a free name like `name`.
     pub fn near(name: &str, folder: PathBuf, program: StationProgram) -> Self {
         let (name, size) = (StationName::like(name), PaneSize::default());

@@ -283,6 +283,10 @@ impl Pane {
         self.inner().emulator.size()
     }
 
+    pub fn foreground(&self) -> Option<u32> {
+        self.inner().pty.as_ref()?.foreground()
+    }
+
     pub fn last_output(&self) -> Instant {
         self.inner().last_output
     }

@@ -1,6 +1,7 @@
 //! Stations: panes that the person opened.
 
 mod crew;
+mod foreground;
 mod history;
 mod permission;
 pub mod revival;
@@ -126,11 +127,7 @@ pub(super) async fn handle(hub: &Arc<Hub>, caller: &Caller, request: Request) ->
             let env =
                 Some(beside.life.lock().await.env.clone()).filter(|it| it.iter().next().is_some());
             let Saved { folder, last_folder, .. } = beside.saved();
-            let shell = Open::near(
-                "shell",
-                last_folder.filter(|it| it.is_dir()).unwrap_or(folder),
-                StationProgram::Shell,
-            );
+            let shell = Open::shell_in(last_folder.filter(|it| it.is_dir()).unwrap_or(folder));
             let station = open(hub, env.as_ref().unwrap_or(&caller.env), shell).await?;
             rearrange(hub, Rearrangement::Join { station: station.number, host, side }).await;
             reply(station.pane.info())

@@ -341,12 +341,15 @@ impl Station {
         env: Env,
         stop: CancellationToken,
     ) {
+        let pid = running.pid();
         let ended = tokio::select! {
             ended = running.finish(&stop, |_| {}) => ended,
             never = self.notice_stillness() => match never {},
             never = self.keep_history(&hub) => match never {},
             never = self.follow_files(&hub, &env) => match never {},
+            never = self.follow_foreground(pid) => match never {},
         };
+        self.pane.update(|info| info.foreground = None);
         *lock(&self.program) = None;
         let is_handing_over = hub.successor.borrow().is_some();
         if stop.is_cancelled() || (hub.stopping.is_cancelled() && !is_handing_over) {

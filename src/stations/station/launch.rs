@@ -24,6 +24,11 @@ pub struct Launch {
     pub effort: Option<Effort>,
 }
 
+pub fn is_shell(program: &str) -> bool {
+    const SHELLS: [&str; 9] = ["sh", "bash", "zsh", "fish", "dash", "ksh", "tcsh", "nu", "xonsh"];
+    SHELLS.iter().any(|it| Path::new(program).ends_with(it))
+}
+
 impl Launch {
     pub fn of_role(role: RoleSettings) -> Result<Self, StationError> {
         let launcher = agents::launcher(&role);
@@ -55,11 +60,9 @@ impl Launch {
 
     /// Whether it is a shell that waits for what the person types, and not one that runs a script.
     pub fn is_a_shell(&self) -> bool {
-        const SHELLS: [&str; 9] =
-            ["sh", "bash", "zsh", "fish", "dash", "ksh", "tcsh", "nu", "xonsh"];
         let mut words = self.launcher.iter().chain(&self.arguments);
-        let is_shell = |program: &String| SHELLS.iter().any(|it| Path::new(program).ends_with(it));
-        words.next().is_some_and(is_shell) && words.all(|word| word.starts_with('-'))
+        words.next().is_some_and(|program| is_shell(program))
+            && words.all(|word| word.starts_with('-'))
     }
 
     /// The whole command line, and its environment. It reads the user's settings, so it blocks.

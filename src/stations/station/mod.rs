@@ -9,7 +9,7 @@ mod status;
 use std::path::PathBuf;
 
 pub use account::Account;
-pub use launch::Launch;
+pub use launch::{Launch, is_shell};
 pub use status::{Conversation, Status};
 
 pub use crate::agents::station::Opening;

@@ -90,6 +90,7 @@ fn draw_empty(state: &State, canvas: &mut Canvas, area: Rect) {
             .detail("Give a goal. A strong model plans it, cheap ones build it, your checks judge it, and nothing lands without your key.")
             .offer(Global::NewGoal, "new goal")
             .offer(crate::ui::stations::Action::Agent, "open an agent")
+            .offer(crate::ui::stations::Action::Shell, "open a shell")
             .offer(Global::Palette, "every command")
             .offer(Global::Help, "keys")
     };

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 
 use crate::model::outcome::ItemStatus;
 use crate::model::report::{ItemReport, Report};
-use crate::model::{ItemId, PaneInfo, PaneKind, PaneState, RunId};
+use crate::model::{Foreground, ItemId, PaneInfo, PaneKind, PaneState, RunId};
 use crate::system::text;
 use crate::tasks::worktrees::usage::DiskUse;
 use crate::ui::action::Action;
@@ -61,8 +61,10 @@ impl Station {
     }
 
     pub fn of_pane(pane: &PaneInfo) -> Self {
-        let (mark, status) = match pane.exit_code {
-            Some(code @ 1..) => (Mark::Bad, format!("exit {code}")),
+        let (mark, status) = match (pane.exit_code, &pane.foreground) {
+            (Some(code @ 1..), _) => (Mark::Bad, format!("exit {code}")),
+            (_, Some(Foreground::Prompt)) => (Mark::Idle, "idle".to_owned()),
+            (_, Some(Foreground::Command(name))) => (Mark::Busy, name.clone()),
             _ if pane.state == PaneState::Idle && pane.unseen.is_some() => {
                 (Mark::Waiting, "done".to_owned())
             }

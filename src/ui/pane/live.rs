@@ -361,6 +361,8 @@ impl Layer for Live {
 
     fn synced(&mut self, state: &mut State) -> Fate {
         let is_this = |pane: &&PaneInfo| match self.presence {
+            // It may have been renamed meanwhile.
+            Presence::Away if self.pane.number.is_some() => pane.number == self.pane.number,
             Presence::Away => pane.name == self.pane.name,
             _ => pane.id == self.pane.id,
         };

@@ -49,9 +49,11 @@ pub(super) fn in_full(
 ) -> Vec<Line<'static>> {
     let mut rows = tell(item, width, theme, true);
     rows.push(Line::default());
+    // One that stays after its merge is named in the story, with the reason.
+    let worktree = item.worktree.as_deref().filter(|_| item.status != ItemStatus::Merged);
     let places = [
         ("Branch", item.branch.as_ref().map(ToString::to_string)),
-        ("Worktree", item.worktree.as_deref().map(|path| home.abbreviate(path))),
+        ("Worktree", worktree.map(|path| home.abbreviate(path))),
         ("Commit", item.commit.as_ref().map(|commit| commit.short().to_owned())),
         ("Cost", Some(item.spend.to_string())),
     ];

@@ -69,12 +69,12 @@ fn a_restart_keeps_programs_history_splits_and_the_keyboard() {
     terminal.press("\r");
     terminal.shows("typing");
     terminal.press("seq 1000 1100\r\x1bV");
-    terminal.shows("2 shell");
+    terminal.shows("2 app-shell");
     terminal.press("dish=soup; echo $dish-set\r");
     terminal.shows("soup-set");
 
     kitchen.run(&["server", "restart"]).ok();
-    kitchen.run(&["station", "rename", "shell", "scullery"]).ok();
+    kitchen.run(&["station", "rename", "app-shell-2", "scullery"]).ok();
     terminal.shows("2 scullery");
     terminal.press("echo $dish-kept\r");
     terminal.shows("soup-kept");
@@ -91,8 +91,9 @@ fn a_restart_keeps_programs_history_splits_and_the_keyboard() {
 fn after_a_crash_one_card_reopens_what_ran_and_nothing_that_had_exited() {
     let kitchen = Kitchen::new();
     kitchen.script("deploy", "echo once >>deployed");
-    kitchen.script("watcher", "echo up >>watched; exec cat");
     kitchen.run(&["station", "wait", "deploy", "--until", "exited"]).ok();
+    // Opening this one stores them both.
+    kitchen.script("watcher", "echo up >>watched; exec cat");
     let lines =
         |file| fs::read_to_string(kitchen.repo.join(file)).unwrap_or_default().lines().count();
     wait_until("the watcher", || lines("watched") == 1);

@@ -25,6 +25,23 @@ fn a_shell_opens_in_the_folder_at_the_size_asked_for_and_takes_keys() {
 }
 
 #[test]
+fn a_shell_says_which_command_it_is_running() {
+    let kitchen = Kitchen::new();
+    kitchen.run(&["station", "open", "sh"]).ok();
+    let has = |foreground: serde_json::Value| {
+        wait_until("the foreground", || kitchen.listed("sh")["foreground"] == foreground);
+    };
+    has(json!("prompt"));
+    kitchen.run(&["station", "send", "sh", "cat", "--enter"]).ok();
+    has(json!({"command": "cat"}));
+    kitchen.run(&["ls"]).ok().says("running cat");
+    kitchen.run(&["station", "send", "sh", "\x04"]).ok();
+    has(json!("prompt"));
+    kitchen.run(&["station", "send", "sh", "exec cat", "--enter"]).ok();
+    has(json!({"command": "cat"}));
+}
+
+#[test]
 fn a_program_that_exits_leaves_its_output_and_code() {
     let kitchen = Kitchen::new();
     kitchen.script("job", r"printf '\033[?1049hlast words'; exit 3");
