@@ -17,10 +17,13 @@ pub fn checkout_around(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|top| git_dir_of(top).is_some())
 }
 
-/// The main checkout of the repository that holds `folder`, where the files tell.
+/// The main checkout of the repository that holds `folder`, in the usual layout. For any other,
+/// git has to be asked.
 pub fn main_checkout_around(folder: &Path) -> Option<PathBuf> {
-    let common_dir = common_dir_of(checkout_around(folder)?)?;
-    main_checkout(&common_dir).filter(|_| common_dir.join("HEAD").exists())
+    let has_head = |git_dir: &Path| git_dir.join("HEAD").is_file();
+    let top = folder.ancestors().find(|top| top.join(".git").exists() || has_head(top))?;
+    let common_dir = common_dir_of(top).filter(|it| it.ends_with(".git") && has_head(it))?;
+    main_checkout(&common_dir).filter(|top| top.join(".git") == common_dir)
 }
 
 /// The git folder that belongs to the checkout whose top is `path`.
@@ -78,12 +81,17 @@ fn record(git_dir: PathBuf) -> Option<Linked> {
 pub(super) fn may_be_held(common_dir: &Path, branch: &Branch, own: &Path) -> bool {
     let linked = fs::read_dir(common_dir.join("worktrees")).into_iter().flatten().flatten();
     let git_dirs = linked.map(|entry| entry.path()).chain([common_dir.to_owned()]);
-    let may_hold = |git_dir: PathBuf| match fs::read_to_string(git_dir.join("HEAD")) {
-        Ok(head) => match head.strip_prefix("ref: ") {
-            Some(name) => name.trim_end() == branch.full_ref(),
+    let target = |file: &Path| {
+        Some(fs::read_to_string(file).ok()?.strip_prefix("ref: ")?.trim_end().to_owned())
+    };
+    let may_hold = |git_dir: PathBuf| {
+        let head = git_dir.join("HEAD");
+        match target(&head) {
+            _ if !head.symlink_metadata().is_ok_and(|it| it.is_file()) => true,
+            // A branch can be another's alias.
+            Some(name) => name == branch.full_ref() || target(&common_dir.join(name)).is_some(),
             None => interrupted_branch(&git_dir).as_ref() == Some(branch),
-        },
-        Err(_) => true,
+        }
     };
     common_dir.join("reftable").exists() || git_dirs.filter(|it| it != own).any(may_hold)
 }
@@ -140,4 +148,26 @@ fn without_dots(path: &Path) -> PathBuf {
         }
     }
     resolved
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_usual_layout_is_settled_without_git() {
+        let home = tempfile::tempdir().unwrap();
+        let home = home.path().canonicalize().unwrap();
+        for (file, text) in [
+            (".git/HEAD", ""),
+            ("src/file", ""),
+            ("bare.git/HEAD", ""),
+            ("app/.bare/HEAD", ""),
+            ("app/.git", "gitdir: .bare\n"),
+        ] {
+            disk::write_atomic(&home.join(file), text).unwrap();
+        }
+        let around = |folder| main_checkout_around(&home.join(folder));
+        assert_eq!(["src", "bare.git", "app"].map(around), [Some(home.clone()), None, None]);
+    }
 }

@@ -97,20 +97,24 @@ impl Repo {
     /// `worktree remove` would read every other record, and let other commands meet half of this one.
     pub fn forget_worktree(&self, path: &Path) -> Result<(), GitError> {
         let _lock = self.lock()?;
-        let state = layout::state_dir(self.common_dir());
-        let aside = state.join("forgotten");
-        disk::remove_tree(&aside)?;
+        let bin = layout::state_dir(self.common_dir()).join("forgotten");
         // A folder that is back at that path is not ours to forget.
         let record = self.registered_at(path).filter(|_| path.symlink_metadata().is_err());
-        let Some(Checkout { git_dir, .. }) = record else { return Ok(()) };
-        if git_dir.join("locked").exists() {
-            return Err(GitError::Locked(path.to_owned()));
+        if let Some(Checkout { git_dir, .. }) = record {
+            if git_dir.join("locked").exists() {
+                return Err(GitError::Locked(path.to_owned()));
+            }
+            fs::create_dir_all(&bin).at("create", &bin)?;
+            let aside = bin.join(uuid::Uuid::new_v4().to_string());
+            fs::rename(&git_dir, aside).at("remove", &git_dir)?;
+            // As git does, once the last one has gone.
+            let _ = fs::remove_dir(self.common_dir().join("worktrees"));
         }
-        fs::create_dir_all(&state).at("create", &state)?;
-        fs::rename(&git_dir, &aside).at("remove", &git_dir)?;
-        // As git does, once the last one has gone.
-        let _ = fs::remove_dir(self.common_dir().join("worktrees"));
-        Ok(disk::remove_tree(&aside)?)
+        // What cannot be deleted, such as a container's files, is in nobody's way there.
+        for aside in fs::read_dir(&bin).into_iter().flatten().flatten() {
+            let _ = disk::remove_tree(&aside.path());
+        }
+        Ok(())
     }
 
     /// Adds a whole worktree at `path` on a new branch that starts at `start` and tracks nothing.

@@ -100,6 +100,18 @@ fn a_branch_not_known_to_be_merged_is_kept() {
 }
 
 #[test]
+fn a_merged_branch_that_another_worktree_is_on_is_kept() {
+    for name in ["refs/heads/job", "refs/heads/alias"] {
+        let scene = Scene::new();
+        let other = scene.add("other");
+        scene.git(&["symbolic-ref", "refs/heads/alias", "refs/heads/job"]);
+        scene.sandbox.git(&other, &["symbolic-ref", "HEAD", name]);
+        scene.kitchen(&["task", "retire", scene.job.to_str().unwrap(), "--yes"]).ok();
+        assert!(scene.has_branch("job") && !scene.job.exists(), "{name}");
+    }
+}
+
+#[test]
 fn the_target_branch_outlives_its_worktree() {
     let scene = Scene::new();
     write(scene.repo.join(".claude/director.json"), r#"{"base": "job", "checks": {"A": "true"}}"#);
@@ -280,8 +292,8 @@ fn a_second_attempt_finishes_a_removal_that_was_killed() {
                 fs::remove_dir_all(path).unwrap();
             }
             let common = std::path::PathBuf::from(scene.git(&["rev-parse", "--absolute-git-dir"]));
-            fs::create_dir_all(common.join("kitchen")).unwrap();
-            fs::rename(common.join("worktrees/job"), common.join("kitchen/forgotten")).unwrap();
+            fs::create_dir_all(common.join("kitchen/forgotten")).unwrap();
+            fs::rename(common.join("worktrees/job"), common.join("kitchen/forgotten/1")).unwrap();
         }
 
         if scene.git(&["worktree", "list"]).contains("/job") {
