@@ -38,7 +38,9 @@ impl Pair {
         for (side, command) in [("bare", &*program("bare")), ("inside", "exec kitchen attach it")] {
             pair.tmux(&["new-session", "-d", "-x60", "-y16", "-s", side, "sh", "-c", command]).ok();
         }
-        wait_until("kitchen to attach", || pair.screen("inside").contains("leaves"));
+        wait_until("kitchen to attach", || {
+            pair.tmux(&["display", "-p", "-t", "inside", "#{alternate_on}"]).stdout.trim() == "1"
+        });
         Some(pair)
     }
 
@@ -127,6 +129,7 @@ fn seeded_text_drawn_over_other_text_shows_as_it_does_in_tmux() {
 fn an_emoji_that_terminals_measure_differently_shifts_nothing() {
     let script = "stty -echo; printf abcdefgh; read go; printf '\\r⚠\u{fe0f}SHIFT'; exec cat";
     let Some(pair) = Pair::open(&[], script, |_| {}) else { return };
+    wait_until("the text", || pair.screen("inside").contains("abcdefgh"));
     pair.press(&["Enter"]);
     wait_until("the row", || {
         pair.screen("inside").replace(' ', "").starts_with("⚠\u{fe0f}SHIFTh\n")

@@ -111,11 +111,12 @@ fn a_changed_ledger_voids_the_card() {
 
 #[test]
 fn a_step_that_no_hook_confirms_is_reported_and_never_repeated() {
-    for (deaf, step, gos) in [
-        ("SessionStart", "a new conversation began", 0),
-        ("UserPromptSubmit", "it received `go`", 1),
+    for (deaf, step, gos, limit) in [
+        ("SessionStart", "a new conversation began", 0, "2s"),
+        // The step before this one must come within the limit.
+        ("UserPromptSubmit", "it received `go`", 1, "8s"),
     ] {
-        let cook = Cook::new("clear_by = 'typing'\nclear_timeout = '2s'");
+        let cook = Cook::new(&format!("clear_by = 'typing'\nclear_timeout = '{limit}'"));
         cook.kitchen(&["clear-point"]).ok();
         write(cook.sandbox.home.join("deaf"), deaf);
         cook.answer("approve").exits(1).says(&format!("no hook confirmed that {step}"));

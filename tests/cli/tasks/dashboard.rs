@@ -45,7 +45,7 @@ fn a_task_is_started_followed_pruned_retired_and_restored_by_keys() {
     command(&terminal, "\r", "## Goal");
     command(&terminal, "q", "for all of it");
 
-    turn_to(&terminal, "Worktrees", "reclaimable");
+    turn_to(&terminal, "Worktrees", "measured ");
     command(&terminal, "r", "3.0 MB reclaimable");
     command(&terminal, "p", "delete them for good");
     command(&terminal, "y", "0 B reclaimable");
@@ -60,14 +60,14 @@ fn a_clear_card_can_ask_for_the_ledger_first_and_then_clears_on_one_key() {
     let cook = Cook::new("");
     let terminal = Terminal::open(&cook.sandbox, &cook.task, &[], (80, 24));
     cook.prompt("cycle");
-    terminal.shows("Needs you 1");
+    terminal.shows("clear  pantry");
     command(&terminal, "a", "update ledger");
     command(&terminal, "r", "asked pantry to update its ledger");
     wait_until("the request", || {
         cook.log("turns").concat().contains("Bring the ledger up to date")
     });
     cook.sandbox.kitchen(&cook.task, &["clear-point"]).ok();
-    terminal.shows("Needs you 1");
+    terminal.shows("clear  pantry");
     command(&terminal, "a", "clear the context");
     command(&terminal, "y", "cleared pantry");
 }
@@ -88,11 +88,12 @@ fn keys_run_a_goal_in_a_task_make_a_task_of_what_was_kept_and_finish_one() {
     terminal.press("n");
     terminal.until("the question to go", |screen| !screen.contains("Confirm"));
     command(&terminal, "T", "choose-the-lids");
-    command(&terminal, "\r\r\r\rno\r", "Goal  Choose the lids");
+    command(&terminal, "\r\r\r\rno\r", "Started choose-the-lids");
+    terminal.shows("Goal  Choose the lids");
 
     command(&terminal, "G", "Goal  Goal of pantry");
     command(&terminal, "m", "offer to land it on main");
-    command(&terminal, "y", "ready");
+    command(&terminal, "y", "a approvals");
     assert!(command(&terminal, "a", "y merge").contains("the task is retired"));
     command(&terminal, "y", "merged into main");
     assert!(!task.exists());
