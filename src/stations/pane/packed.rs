@@ -1,47 +1,43 @@
 //! A row of cells in about the space of its text, with nothing lost.
 
 use alacritty_terminal::term::cell::{Cell, Flags, Hyperlink};
-use alacritty_terminal::vte::ansi::{Color, NamedColor};
+use alacritty_terminal::vte::ansi::{Color, NamedColor, Rgb};
 
 use super::rows::LINK_BYTES;
 
 /// In the text, each of these says something of the character after it. No cell holds them, since
 /// the parser takes them for commands.
-const WIDE: char = '\x01';
-const SECOND_HALF: char = '\x02';
-const MARK: char = '\x03';
+const WIDE: u8 = 1;
+const SECOND_HALF: u8 = 2;
+const MARK: u8 = 3;
 /// Two of these enclose the link, or the lack of one, of the cells from there on.
-const LINK: char = '\x04';
-/// These change from cell to cell, so they go in the text and start no run.
+const LINK: u8 = 4;
+/// The bytes after each of these hold for the cells from there on.
+const FLAGS: u8 = 5;
+const FOREGROUND: u8 = 6;
+const BACKGROUND: u8 = 7;
+/// These change from cell to cell, so they are no part of a look.
 const WIDTH: Flags = Flags::WIDE_CHAR.union(Flags::WIDE_CHAR_SPACER);
 
-/// The plain blanks at the row's end are left out.
-pub struct Packed {
-    /// UTF-8.
-    text: Box<[u8]>,
-    /// Each column where the look changes, from the plain one at the start.
-    runs: Box<[(u16, Look)]>,
-}
+/// A colour is its place here, or one of the two bytes below and then its value. These are all the
+/// names that a program can give a cell.
+#[rustfmt::skip]
+const NAMED: [NamedColor; 18] = {
+    use NamedColor::*;
+    [
+        Foreground, Background, Black, Red, Green, Yellow, Blue, Magenta, Cyan, White, BrightBlack,
+        BrightRed, BrightGreen, BrightYellow, BrightBlue, BrightMagenta, BrightCyan, BrightWhite,
+    ]
+};
+const INDEXED: u8 = 254;
+const RGB: u8 = 255;
 
-#[derive(Clone, Copy, PartialEq)]
-struct Look {
-    flags: Flags,
-    foreground: Color,
-    background: Color,
-}
-
-impl Look {
-    fn of(cell: &Cell) -> Self {
-        Self { flags: cell.flags - WIDTH, foreground: cell.fg, background: cell.bg }
-    }
-}
+/// UTF-8, with the bytes above among it. The plain blanks at the row's end are left out.
+pub struct Packed(Box<[u8]>);
 
 /// Every row that scrolls away is packed, so the room to do it in is kept.
 #[derive(Default)]
-pub struct Packer {
-    text: String,
-    runs: Vec<(u16, Look)>,
-}
+pub struct Packer(Vec<u8>);
 
 impl Packer {
     pub fn pack(&mut self, cells: &[Cell]) -> Packed {
@@ -49,38 +45,63 @@ impl Packer {
         let used = cells.iter().rposition(is_used).map_or(0, |last| last + 1);
         let cells = &cells[..used];
         if cells.iter().all(|cell| cell.c.is_ascii() && is_plain(cell)) {
-            let text = cells.iter().map(|cell| cell.c as u8).collect();
-            return Packed { text, runs: Box::default() };
+            return Packed(cells.iter().map(|cell| cell.c as u8).collect());
         }
-        let Self { text, runs } = self;
-        text.clear();
-        runs.clear();
-        let mut look = Look::of(&Cell::default());
+        self.0.clear();
+        let Cell { mut fg, mut bg, mut flags, .. } = Cell::default();
         let (mut link, mut link_room) = (None, LINK_BYTES);
-        for (column, cell) in (0..).zip(cells) {
-            if (cell.extra.is_some() || link.is_some()) && cell.hyperlink() != link {
-                link = cell.hyperlink().filter(|link| link.uri().len() <= link_room);
-                let uri = link.as_ref().map_or("", Hyperlink::uri);
-                link_room -= uri.len();
-                text.extend([LINK].into_iter().chain(uri.chars()).chain([LINK]));
+        for cell in cells {
+            if cell.fg != fg {
+                fg = cell.fg;
+                self.colour(FOREGROUND, fg);
             }
-            if Look::of(cell) != look {
-                look = Look::of(cell);
-                runs.push((column, look));
+            if cell.bg != bg {
+                bg = cell.bg;
+                self.colour(BACKGROUND, bg);
             }
-            if cell.flags.contains(Flags::WIDE_CHAR) {
-                text.push(WIDE);
+            if cell.flags != flags {
+                if cell.flags - WIDTH != flags {
+                    flags = cell.flags - WIDTH;
+                    let [low, high] = flags.bits().to_le_bytes();
+                    self.0.extend([FLAGS, low, high]);
+                }
+                self.0.extend(cell.flags.contains(Flags::WIDE_CHAR).then_some(WIDE));
+                self.0.extend(cell.flags.contains(Flags::WIDE_CHAR_SPACER).then_some(SECOND_HALF));
             }
-            if cell.flags.contains(Flags::WIDE_CHAR_SPACER) {
-                text.push(SECOND_HALF);
+            if cell.extra.is_some() || link.is_some() {
+                if cell.hyperlink() != link {
+                    link = cell.hyperlink().filter(|link| link.uri().len() <= link_room);
+                    let uri = link.as_ref().map_or("", Hyperlink::uri);
+                    link_room -= uri.len();
+                    self.0.extend([LINK].into_iter().chain(uri.bytes()).chain([LINK]));
+                }
+                for mark in cell.zerowidth().unwrap_or_default() {
+                    self.0.push(MARK);
+                    self.character(*mark);
+                }
             }
-            for mark in cell.zerowidth().unwrap_or_default() {
-                text.push(MARK);
-                text.push(*mark);
-            }
-            text.push(cell.c);
+            self.character(cell.c);
         }
-        Packed { text: text.as_bytes().into(), runs: runs.as_slice().into() }
+        Packed(self.0.as_slice().into())
+    }
+
+    #[inline]
+    fn character(&mut self, c: char) {
+        match c.is_ascii() {
+            true => self.0.push(c as u8),
+            false => c.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| self.0.push(byte)),
+        }
+    }
+
+    fn colour(&mut self, side: u8, colour: Color) {
+        match colour {
+            Color::Named(name) => {
+                let place = NAMED.iter().position(|it| *it == name).unwrap_or_default();
+                self.0.extend([side, place as u8]);
+            }
+            Color::Indexed(index) => self.0.extend([side, INDEXED, index]),
+            Color::Spec(Rgb { r, g, b }) => self.0.extend([side, RGB, r, g, b]),
+        }
     }
 }
 
@@ -96,32 +117,60 @@ fn is_plain(cell: &Cell) -> bool {
 impl Packed {
     /// Writes the row over blank `cells`, as many as it was packed from.
     pub fn unpack(&self, cells: &mut [Cell]) {
-        let text = String::from_utf8_lossy(&self.text);
-        let (mut text, mut runs) = (text.chars(), self.runs.iter().peekable());
-        let mut look = Look::of(&Cell::default());
-        let mut link = None;
-        for (column, cell) in (0..).zip(cells) {
-            look = runs.next_if(|(start, _)| *start == column).map_or(look, |(_, look)| *look);
-            let mut flags = look.flags;
-            cell.c = loop {
-                match text.next() {
-                    Some(WIDE) => flags |= Flags::WIDE_CHAR,
-                    Some(SECOND_HALF) => flags |= Flags::WIDE_CHAR_SPACER,
-                    Some(MARK) => {
-                        text.next().into_iter().for_each(|mark| cell.push_zerowidth(mark))
-                    }
-                    Some(LINK) => {
-                        let uri: String = text.by_ref().take_while(|c| *c != LINK).collect();
-                        link = (!uri.is_empty()).then(|| Hyperlink::new(Some(""), uri));
-                    }
-                    Some(character) => break character,
-                    None => return,
+        let (mut rest, mut look) = (Rest(&self.0), Cell::default());
+        cells.iter_mut().try_for_each(|cell| rest.fill(cell, &mut look));
+    }
+}
+
+/// What is still to be unpacked. Each of its methods gives `None` at the end.
+struct Rest<'a>(&'a [u8]);
+
+impl Rest<'_> {
+    /// `look` has the colours, flags and link that are in force.
+    fn fill(&mut self, cell: &mut Cell, look: &mut Cell) -> Option<()> {
+        let (mut width, mut marks) = (Flags::empty(), Vec::new());
+        while let Some(code @ WIDE..=BACKGROUND) = self.0.first().copied() {
+            self.byte()?;
+            match code {
+                WIDE => width |= Flags::WIDE_CHAR,
+                SECOND_HALF => width |= Flags::WIDE_CHAR_SPACER,
+                MARK => marks.push(self.character()?),
+                LINK => {
+                    let uri = self.text(memchr::memchr(LINK, self.0)?)?.to_owned();
+                    look.set_hyperlink((!uri.is_empty()).then(|| Hyperlink::new(Some(""), uri)));
+                    self.byte()?;
                 }
-            };
-            (cell.flags, cell.fg, cell.bg) = (flags, look.foreground, look.background);
-            if link.is_some() {
-                cell.set_hyperlink(link.clone());
+                FLAGS => {
+                    let bits = u16::from_le_bytes([self.byte()?, self.byte()?]);
+                    look.flags = Flags::from_bits_retain(bits);
+                }
+                FOREGROUND => look.fg = self.colour()?,
+                _ => look.bg = self.colour()?,
             }
         }
+        *cell = Cell { c: self.character()?, flags: look.flags | width, ..look.clone() };
+        marks.into_iter().for_each(|mark| cell.push_zerowidth(mark));
+        Some(())
+    }
+
+    fn byte(&mut self) -> Option<u8> {
+        self.0.split_off_first().copied()
+    }
+
+    fn text(&mut self, length: usize) -> Option<&str> {
+        str::from_utf8(self.0.split_off(..length)?).ok()
+    }
+
+    fn character(&mut self) -> Option<char> {
+        let length = self.0.first()?.leading_ones().max(1);
+        self.text(length as usize)?.chars().next()
+    }
+
+    fn colour(&mut self) -> Option<Color> {
+        Some(match self.byte()? {
+            INDEXED => Color::Indexed(self.byte()?),
+            RGB => Color::Spec(Rgb { r: self.byte()?, g: self.byte()?, b: self.byte()? }),
+            place => Color::Named(*NAMED.get(usize::from(place))?),
+        })
     }
 }

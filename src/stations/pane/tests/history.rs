@@ -19,7 +19,7 @@ fn output() -> impl Strategy<Value = String> {
     let piece = prop_oneof![
         8 => "([a-z ]|構|e\u{301}|\tx){1,30}",
         6 => "\r\n|\x1bE",
-        4 => "\x1b\\[(0|1|3|4|7|31|38;5;200)m",
+        4 => "\x1b\\[(0|1|3|4|7|(3|9)[0-7]|38;5;[0-9]{1,2}|38;2;[0-9];4;255)m",
         2 => "\r\x1b\\[(44|48;2;1;2;3)ma(\x1b\\[K)?\x1b\\[49m",
         2 => "(\x1b\\[2S|\x1b\\[2J|\x1b7\x1b\\[H\x1b\\[2M\x1b8)\r",
         // What a run of text can meet on its way along a row.
