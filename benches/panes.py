@@ -3,7 +3,7 @@
 
     benches/panes.py --kitchen target/release/kitchen [--streams FOLDER] [--only PART...]
 
-Each side is a server and a client attached at 120x40, with 2,000 rows of history, in a home of
+Each side is a server and a client attached at 120x40, with 10,000 rows of history, in a home of
 its own. FOLDER holds plain.bin, sgr.bin, redraw.bin and unicode.bin; without it they are made up
 from a seed. It reads /proc, so it needs Linux.
 """
@@ -34,7 +34,7 @@ import streams
 
 T = TypeVar("T")
 
-COLUMNS, ROWS, HISTORY = 120, 40, 2000
+COLUMNS, ROWS, HISTORY = 120, 40, 10_000
 PATIENCE = 300
 # No stream has a capital, so a client that sends only changed cells still sends these whole.
 READY, FINISHED = "READY", "FINISHED"
@@ -122,10 +122,6 @@ class Side(ABC):
             capture_output=True,
             text=True,
         ).stdout
-
-    def keep_as_much_history_as_tmux(self) -> None:
-        (self.home / "kitchen").mkdir(mode=0o700, exist_ok=True)
-        (self.home / "kitchen/config.toml").write_text(f"[stations]\nhistory = {HISTORY}\n")
 
     def git(self, *args: str) -> None:
         self.run("git", *args)
@@ -364,19 +360,23 @@ def first_frame(bench: Bench) -> None:
 
 
 def memory(bench: Bench) -> None:
+    """As PSS."""
+
     def compare(what: str, count: int, script: str) -> None:
         def measure(side: Side) -> dict[str, float]:
-            side.keep_as_much_history_as_tmux()
             names = [f"pane-{index}" for index in range(count)]
             for name in names:
                 side.open(name, script)
+            while not all(READY in side.capture(name) for name in names):
+                time.sleep(0.2)
+            time.sleep(2)
+            alone = megabytes(side.server(), kind="Pss")
+            data = megabytes(side.server(), kind="Pss_Anon")
             with side.overview() as client:
                 client.wait_for(READY)
-                while not all(READY in side.capture(name) for name in names):
-                    client.drain(0.2)
                 client.drain(2)
-                pids = side.server(), client.process.pid
-                return {kind: megabytes(*pids, kind=kind) for kind in ("Pss", "Rss")}
+                both = megabytes(side.server(), client.process.pid, kind="Pss")
+            return {"server": alone, "its data": data, "with a client": both}
 
         [ours], [theirs] = bench.in_turn(measure, 1)
         for kind in ours:
@@ -384,19 +384,18 @@ def memory(bench: Bench) -> None:
 
     compare("4 fresh panes", 4, QUIET)
     for name in ("plain", "sgr", "unicode"):
-        script = f"stty -opost; head -n {2 * HISTORY} {bench.stream(name)}; {QUIET}"
-        compare(f"20 panes full of {name}", 20, script)
+        script = f"stty -opost; head -n {HISTORY + ROWS} {bench.stream(name)}; {QUIET}"
+        compare(f"20 panes of {name}", 20, script)
 
 
 def soak(bench: Bench) -> None:
     """20 panes keep printing, and every few seconds one more is opened, shown and closed."""
     pieces = [f"head -n 100 {bench.stream(name)}" for name in ("plain", "sgr", "unicode")]
     busy = f"stty -opost; while :; do {'; sleep 1; '.join(pieces)}; sleep 1; done"
-    visitor = f"stty -opost; head -n {HISTORY} {bench.stream('sgr')}; {QUIET}"
+    visitor = f"stty -opost; head -n 2000 {bench.stream('sgr')}; {QUIET}"
     with ExitStack() as stack:
         sides = [stack.enter_context(bench.fresh(kind)) for kind in (Kitchen, Tmux)]
         for side in sides:
-            side.keep_as_much_history_as_tmux()
             for index in range(20):
                 side.open(f"pane-{index}", busy)
         clients = [stack.enter_context(side.overview()) for side in sides]
