@@ -11,6 +11,7 @@ use crate::model::Env;
 use crate::model::config::roles::AgentKind;
 use crate::model::spend::Role;
 use crate::system::process::{self, Version};
+use crate::system::text;
 
 const ANSWER_LIMIT: Duration = Duration::from_secs(20);
 
@@ -78,11 +79,8 @@ impl<'a> Probe<'a> {
     }
 }
 
-/// The first line that a program printed.
 pub(super) fn gist(answer: &Output) -> String {
-    let said = [&answer.stdout, &answer.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    let first = said.iter().flat_map(|said| said.lines()).find(|line| !line.trim().is_empty());
-    crate::system::text::one_line(first.unwrap_or("it said nothing"))
+    text::gist(&String::from_utf8_lossy(&answer.stdout), &String::from_utf8_lossy(&answer.stderr))
 }
 
 impl Agent {

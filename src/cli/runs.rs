@@ -12,6 +12,7 @@ use crate::model::protocol::Request;
 use crate::model::protocol::runs::{self, Control};
 use crate::model::report::Report;
 use crate::model::{ItemId, PaneInfo, RunId};
+use crate::system::disk;
 use crate::system::text;
 use crate::ui::editor;
 
@@ -192,7 +193,7 @@ fn row(report: &Report) -> Vec<String> {
     vec![
         report.run.to_string(),
         report.started.with_timezone(&Local).format("%b %d %H:%M").to_string(),
-        report.repo.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+        disk::name_of(&report.repo),
         if report.hold.is_some() { "on hold".to_owned() } else { report.status.to_string() },
         format!("{merged}/{}", report.items.len()),
         report.metrics.spend.cost(),

@@ -95,6 +95,11 @@ pub fn write_atomic(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), DiskE
     write().at("write", path)
 }
 
+/// The last part of a path, as text.
+pub fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
 /// Makes a folder, and any missing above it, that only its owner can enter.
 pub fn create_private_dir(path: &Path) -> Result<(), DiskError> {
     DirBuilder::new().recursive(true).mode(0o700).create(path).at("create", path)

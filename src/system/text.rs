@@ -45,6 +45,12 @@ pub fn columns(headings: &[&str], rows: &[Vec<String>]) -> Vec<String> {
     rows.iter().map(line).collect()
 }
 
+/// The first line that a program printed.
+pub fn gist(stdout: &str, stderr: &str) -> String {
+    let mut lines = stdout.lines().chain(stderr.lines());
+    one_line(lines.find(|line| !line.trim().is_empty()).unwrap_or("it said nothing"))
+}
+
 /// [`printable`] text on one line, with each run of white space as one space.
 pub fn one_line(text: &str) -> String {
     let words: Vec<&str> = text.split_whitespace().collect();

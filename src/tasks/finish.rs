@@ -6,6 +6,7 @@ use super::{OnBranch, TaskError, attendance, retirement};
 use crate::model::config::{Config, Home};
 use crate::model::protocol::runs::{Adoption, Start, Work};
 use crate::model::{ItemId, PaneInfo};
+use crate::system::disk::name_of;
 use crate::system::git::Repo;
 use crate::system::text::some_of;
 use crate::tasks::ledger::{self, Ledger};
@@ -39,7 +40,7 @@ impl Finish {
         if worktree == repo.root() {
             return Err(TaskError::InMainCheckout(worktree.to_owned()));
         }
-        let ledger = Ledger::parse(&ledger::read_text(worktree)?, &files::name_of(worktree));
+        let ledger = Ledger::parse(&ledger::read_text(worktree)?, &name_of(worktree));
         let OnBranch { branch, head, .. } = OnBranch::committed(repo, worktree)?;
         // The run fetches too, and reports a failure.
         let target =

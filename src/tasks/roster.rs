@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::model::Env;
 use crate::model::config::{Config, Home};
+use crate::system::disk::name_of;
 use crate::system::disk::{self, At, DiskError};
 use crate::system::git::{Repo, layout};
 use crate::tasks::worktrees::{Origin, files};
@@ -87,7 +88,7 @@ fn claim(home: &Home, worktree: &Path) -> Result<Option<u16>, DiskError> {
 
 fn entries(home: &Home) -> BTreeMap<u16, PathBuf> {
     let links = fs::read_dir(folder(home)).into_iter().flatten().flatten().map(|it| it.path());
-    let entry = |link: PathBuf| Some((files::name_of(&link).parse().ok()?, link.read_link().ok()?));
+    let entry = |link: PathBuf| Some((name_of(&link).parse().ok()?, link.read_link().ok()?));
     links.filter_map(entry).collect()
 }
 

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::{OnBranch, TaskError};
 use crate::model::{Branch, Sha};
+use crate::system::disk::name_of;
 use crate::system::git::Conflicts;
 use crate::system::git::replay::{Obstacle, Replay};
 use crate::system::git::{GitError, Repo};
@@ -98,7 +99,7 @@ pub fn sync(repo: &Repo, worktree: &Path, method: Option<Method>) -> Result<Sync
             return Ok(Synced { outcome: Outcome::Conflicts, conflicts, ..unchanged });
         }
     };
-    let (time, name) = (Utc::now().format("%Y%m%d-%H%M%S-%6f"), files::name_of(worktree));
+    let (time, name) = (Utc::now().format("%Y%m%d-%H%M%S-%6f"), name_of(worktree));
     let rescue = format!("refs/kitchen/rescue/{time}-sync-{}", files::plain(&name));
     let why = format!("rebase (kitchen task sync): onto {base}");
     let rescue_ref = match checkout.advance(&status, (&head, &new), &why, &rescue)? {

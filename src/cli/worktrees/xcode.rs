@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::cli::{Context, Failure};
+use crate::system::disk::name_of;
 use crate::system::git::{GitError, Repo};
-use crate::tasks::worktrees::files::name_of;
 use crate::tasks::worktrees::xcode::{self, BuildFolder, DerivedData, Place};
 use crate::tasks::worktrees::{self, size};
 

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::brigade::install::RECEIPT_FILE;
 use crate::model::config::Home;
+use crate::system::disk;
 
 /// The shareable folders of the agent's config. The first three hold only Markdown.
 pub const SHARED: [&str; 7] =
@@ -107,7 +108,7 @@ pub fn steps(path: &Path) -> Option<Vec<&str>> {
 
 /// Whether a file's name says that it holds a key or a login.
 pub fn is_key_file(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = disk::name_of(path).to_lowercase();
     let endings = [
         ".env",
         ".envrc",

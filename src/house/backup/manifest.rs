@@ -12,6 +12,7 @@ use super::{BackupError, NEWER_FORMAT, Tree, unfit};
 use crate::model::Env;
 use crate::model::config::backup::Backup;
 use crate::model::config::{Config, Home};
+use crate::system::disk;
 use crate::system::disk::At;
 use crate::system::git::{Git, GitError, fields};
 
@@ -144,7 +145,7 @@ impl Manifest {
 /// Main checkouts only: a linked worktree or a submodule has a `.git` that is a file.
 fn checkouts(workspace: &Path) -> impl Iterator<Item = PathBuf> {
     let is_searched = |path: &Path| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let name = disk::name_of(path);
         !name.starts_with('.') && !NOT_SEARCHED.contains(&&*name)
     };
     let walk = WalkDir::new(workspace).max_depth(DEPTH_LIMIT).sort_by_file_name().into_iter();

@@ -118,8 +118,7 @@ impl Printed {
 
     /// The first line that it printed.
     fn gist(&self) -> String {
-        let mut lines = self.stdout.lines().chain(self.stderr.lines());
-        text::one_line(lines.find(|line| !line.trim().is_empty()).unwrap_or("it said nothing"))
+        text::gist(&self.stdout, &self.stderr)
     }
 }
 

@@ -9,9 +9,9 @@ use crate::model::consent::Person;
 use crate::model::protocol::Fault;
 use crate::server::stations::{self, Station};
 use crate::server::{Caller, Hub, blocking};
+use crate::system::disk::name_of;
 use crate::system::git::Repo;
 use crate::tasks;
-use crate::tasks::worktrees::files::name_of;
 use crate::tasks::worktrees::{self, prune, size};
 
 pub async fn retire(

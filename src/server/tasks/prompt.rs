@@ -9,9 +9,9 @@ use crate::model::protocol::Fault;
 use crate::model::protocol::stations::{Open, StationProgram};
 use crate::server::stations::{self, Station};
 use crate::server::{Caller, Hub, blocking};
+use crate::system::disk::name_of;
 use crate::system::git::layout;
 use crate::system::text;
-use crate::tasks::worktrees::files::name_of;
 
 pub async fn give(
     hub: &Arc<Hub>,

@@ -11,6 +11,7 @@ use crate::model::StationName;
 use crate::model::config::roles::{AgentKind, RoleSettings};
 use crate::model::config::stations::CrewMember;
 use crate::model::config::{Config, ConfigError, Home};
+use crate::system::disk;
 use crate::system::git::layout;
 use crate::tasks::ledger::{self, Current, Found};
 
@@ -87,7 +88,7 @@ fn of_task(task: Found, config: &Config) -> Wanted {
 
 fn of_member(member: &CrewMember, home: &Home) -> Wanted {
     let folder = home.expand(&member.repo);
-    let place = folder.file_name().unwrap_or_default().to_string_lossy();
+    let place = disk::name_of(&folder);
     let name = member.name.clone();
     let name = name.unwrap_or_else(|| StationName::like(&format!("{place}-{}", member.role)));
     Wanted {

@@ -138,6 +138,6 @@ fn register(repo: &Repo, path: &Path, commit: &Sha) -> Result<(), WorkError> {
 
 /// Whether `path` is a scratch checkout of any run.
 pub(super) fn is_scratch(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = disk::name_of(path);
     name.rsplit('-').nth(3) == Some("scratch")
 }

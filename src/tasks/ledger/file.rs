@@ -45,7 +45,7 @@ impl Found {
     /// Whether `part` is part of its slug or of its folder's name, in any case.
     pub fn matches(&self, part: &str) -> bool {
         let part = part.trim().to_lowercase();
-        [&self.ledger.slug, &folder_name(&self.checkout)]
+        [&self.ledger.slug, &disk::name_of(&self.checkout)]
             .iter()
             .any(|name| name.to_lowercase().contains(&part))
     }
@@ -70,10 +70,6 @@ impl Serialize for Found {
     }
 }
 
-fn folder_name(checkout: &Path) -> String {
-    checkout.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
 pub fn read_text(checkout: &Path) -> Result<String, LedgerError> {
     let path = checkout.join(FILE);
     if !path.is_file() {
@@ -84,7 +80,7 @@ pub fn read_text(checkout: &Path) -> Result<String, LedgerError> {
 
 pub fn load(checkout: &Path) -> Option<Found> {
     let modified = checkout.join(FILE).metadata().ok()?.modified().ok()?.into();
-    let slug = folder_name(checkout);
+    let slug = disk::name_of(checkout);
     let (ledger, problem) = match read_text(checkout) {
         Ok(text) => (Ledger::parse(&text, &slug), None),
         Err(LedgerError::Missing(_)) => return None,

@@ -10,9 +10,10 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::Removal;
-use super::files::{hash, key, name_of, plain};
+use super::files::{hash, key, plain};
 use super::snapshot::Snapshot;
 use crate::model::config::Home;
+use crate::system::disk::name_of;
 use crate::system::disk::{self, At, DiskError};
 use crate::system::git::Repo;
 use crate::system::git::rescue::Uncommitted;

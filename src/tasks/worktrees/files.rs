@@ -23,10 +23,6 @@ pub fn resolve(path: &Path) -> PathBuf {
     })
 }
 
-pub fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
 /// `name` as letters, digits and dashes, which are safe in a file's name and a ref's.
 pub fn plain(name: &str) -> String {
     name.chars().take(64).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect()

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::WorktreeError;
-use super::files::{name_of, resolve};
+use super::files::resolve;
 use crate::model::Branch;
+use crate::system::disk::name_of;
 use crate::system::git::{Repo, Worktree};
 use crate::tasks::ledger;
 

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::files::{name_of, resolve};
+use super::files::resolve;
 use super::survey::{Ignored, Survey};
 use super::{Origin, Target, WorktreeError, size};
 use crate::model::{Branch, Sha};
+use crate::system::disk::name_of;
 use crate::system::git::rescue::Status;
 use crate::system::git::{GitError, Repo};
 use crate::system::text;

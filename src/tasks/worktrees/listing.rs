@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
-use super::files::name_of;
 use super::standing::Standing;
 use super::{Merged, Origin, Target, WorktreeError};
 use crate::model::{Branch, Sha};
+use crate::system::disk::name_of;
 use crate::system::git::Conflicts;
 use crate::system::git::rescue::Status;
 use crate::system::git::{Repo, Worktree};

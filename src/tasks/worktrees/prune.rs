@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::WorktreeError;
 use super::size::{self, Begun, KEPT, Size};
 use super::survey::work_among;
-use super::{WorktreeError, files};
 use crate::model::consent::Approved;
 use crate::system::disk;
+use crate::system::disk::name_of;
 use crate::system::git::rescue::Status;
 use crate::system::git::{GitError, Repo, fields};
 
@@ -188,7 +189,7 @@ fn reason_to_keep(repo: &Repo, size: &Size) -> Option<String> {
     } else if size.unreadable.is_some() {
         Some("part of it cannot be read".into())
     } else {
-        size.kept.as_ref().map(|kept| format!("it holds {}", files::name_of(kept)))
+        size.kept.as_ref().map(|kept| format!("it holds {}", name_of(kept)))
     }
 }
 
@@ -196,7 +197,7 @@ fn reason_to_keep(repo: &Repo, size: &Size) -> Option<String> {
 pub fn prune(repo: &Repo, approved: &Approved<Prune>) -> Result<(), WorktreeError> {
     let worktree = &approved.worktree;
     let names: BTreeSet<String> =
-        approved.folders.iter().map(|folder| files::name_of(&folder.path)).collect();
+        approved.folders.iter().map(|folder| name_of(&folder.path)).collect();
     let now = find(repo, worktree, &Vec::from_iter(names))?;
     let safe: BTreeSet<&PathBuf> = now.folders.iter().map(|folder| &folder.path).collect();
     for folder in approved.folders.iter().filter(|folder| !safe.contains(&folder.path)) {

@@ -15,6 +15,7 @@ use walkdir::WalkDir;
 
 use super::files::{self, is_there};
 use crate::model::Sha;
+use crate::system::disk::name_of;
 use crate::system::disk::{self, At, DiskError};
 use crate::system::git::rescue::Checkout;
 use crate::system::git::{GitError, Repo, fields};
@@ -281,7 +282,7 @@ fn relink_submodule(link: &Path, git_dir: &Path) -> Result<(), DiskError> {
         let (old, module) = rest.split_once("/modules/")?;
         Some((before, old, module))
     });
-    let name = files::name_of(git_dir);
+    let name = name_of(git_dir);
     match parts {
         Some((before, old, module))
             if old != name && git_dir.join("modules").join(module.trim_end()).is_dir() =>

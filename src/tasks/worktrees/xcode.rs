@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::files::{self, is_there, name_of, resolve};
+use super::files::{self, is_there, resolve};
 use super::{Removal, WorktreeError, size};
 use crate::model::Env;
 use crate::model::config::Home;
 use crate::model::config::tasks::Tasks;
 use crate::model::consent::Approved;
+use crate::system::disk::name_of;
 use crate::system::disk::{self, At, DiskError};
 use crate::system::git::Worktree;
 use crate::system::process;

@@ -10,6 +10,7 @@ use super::{Action, Board, chosen, tastings};
 use crate::model::panel::Judge;
 use crate::panel::score::{Bar, Candidate, Tally};
 use crate::panel::tasting::Tasting;
+use crate::system::disk;
 use crate::system::text;
 use crate::ui::action::Global;
 use crate::ui::look::Theme;
@@ -192,7 +193,7 @@ fn draw_list(state: &State, canvas: &mut Canvas, area: Rect, board: &Board) {
         cells.extend([tasting.senior_answer(), tasting.panel()].map(|it| sign(&it, theme).into()));
         cells.extend(answers.map(|sign| sign.unwrap_or_default().into()));
         let style = if tasting.is_false_pass() { theme.bad } else { theme.muted };
-        let repository = subject.repo.file_name().unwrap_or_default().to_string_lossy();
+        let repository = disk::name_of(&subject.repo);
         cells.extend([
             Line::styled(tasting.remark(), style),
             Line::styled(subject.run.to_string(), theme.muted),

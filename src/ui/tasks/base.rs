@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use crate::model::protocol::{Fault, Request, tasks};
+use crate::system::disk::name_of;
 use crate::system::git::Repo;
 use crate::tasks::sync::{self, Outcome, Synced};
-use crate::tasks::worktrees::files::name_of;
 use crate::tasks::{TaskError, attendance, diff};
 use crate::ui::State;
 use crate::ui::layers::Confirm;

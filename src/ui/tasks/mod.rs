@@ -24,6 +24,7 @@ use super::{Canvas, State, View, cards, run, worktrees};
 use crate::model::protocol::stations::{self, Open, StationProgram};
 use crate::model::protocol::{Fault, Request, tasks};
 use crate::model::{CardId, PaneInfo, PaneKind, PaneState};
+use crate::system::disk::name_of;
 use crate::tasks::Manner;
 use crate::tasks::ledger::{self, Current, Found};
 
@@ -218,8 +219,7 @@ pub fn act(state: &mut State, action: Action) {
             raise(state, tasks::Request::ClearPoint { checkout, station });
         }
         (Action::Run, Some(checkout), _) => {
-            let title =
-                format!("New goal in {}", crate::tasks::worktrees::files::name_of(&checkout));
+            let title = format!("New goal in {}", name_of(&checkout));
             run::ask_for_goal_in(state, title, checkout);
         }
         (Action::Diff, Some(checkout), _) => show_diff(state, checkout, None),
@@ -254,7 +254,7 @@ fn show_ledger(state: &mut State, checkout: PathBuf) {
 }
 
 fn open_agent(state: &mut State, checkout: PathBuf) {
-    let name = crate::tasks::worktrees::files::name_of(&checkout);
+    let name = name_of(&checkout);
     let open =
         stations::Request::Open(Open::near(&name, checkout, StationProgram::DefaultAgent).into());
     super::stations::open_and_enter(state, Request::Stations(open));

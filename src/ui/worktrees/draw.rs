@@ -8,8 +8,8 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::{Action, conflicts, heading, listed, pulls_of, qualified};
+use crate::system::disk::name_of;
 use crate::tasks::ledger::Found;
-use crate::tasks::worktrees::files::name_of;
 use crate::tasks::worktrees::listing::Entry;
 use crate::tasks::worktrees::usage::DiskUse;
 use crate::tasks::worktrees::{Merged, size};

@@ -6,6 +6,7 @@ use super::arguments::{has_flag, matches, operands, split};
 use super::find::Find;
 use super::{Block, Folder, script_of};
 use crate::brigade::hooks::ToolCall;
+use crate::system::disk;
 use crate::system::git::layout::{self, checkout_around};
 use crate::system::shell::{Command, RedirectKind, Word};
 use crate::tasks::ledger::{self, FILE as LEDGER};
@@ -259,7 +260,7 @@ impl Guard<'_> {
 
 /// Whether the file is meant as a task's ledger, unlike an accounting app's `docs/ledger.md`.
 fn is_ledger(path: &Path, write: Write) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = disk::name_of(path).to_lowercase();
     let is_in_claude = path.parent().is_some_and(|folder| folder.ends_with(".claude"));
     let title = |text: &str| text.trim_start().lines().next().unwrap_or_default().to_lowercase();
     let has_title = matches!(write, Write::Whole(text) if title(text).starts_with(TITLE));
