@@ -45,6 +45,7 @@ impl Station {
         let path = saved::history_path(&home, self.number);
         let is_shell = lock(&self.saved).launch.is_a_shell();
         let shell = lock(&self.program).as_ref().map(|(_, pid)| *pid).filter(|_| is_shell);
+        let _turn = hub.stations.storing.lock().await;
         let folder = blocking(move || {
             let store = || -> Result<(), DiskError> {
                 // Without the config, there is no telling whether the person wants it kept.

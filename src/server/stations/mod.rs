@@ -33,6 +33,8 @@ use crate::system::process::Program;
 const STATION_LIMIT: usize = 200;
 
 pub struct Stations {
+    /// Histories are written out one at a time, since the allocator keeps the room that each took.
+    storing: tokio::sync::Mutex<()>,
     open: Mutex<Vec<Arc<Station>>>,
     pub(super) splits: watch::Sender<Splits>,
     /// Held while the file is written, so that the last write has the newest state.
@@ -45,6 +47,7 @@ impl Default for Stations {
     fn default() -> Self {
         let kitchen = std::env::current_exe().unwrap_or_else(|_| "kitchen".into());
         Self {
+            storing: Default::default(),
             open: Mutex::default(),
             splits: Default::default(),
             saving: Mutex::default(),

@@ -25,8 +25,8 @@ const WIDTH: Flags = Flags::WIDE_CHAR.union(Flags::WIDE_CHAR_SPACER);
 const NAMED: [NamedColor; 18] = {
     use NamedColor::*;
     [
-        Foreground, Background, Black, Red, Green, Yellow, Blue, Magenta, Cyan, White, BrightBlack,
-        BrightRed, BrightGreen, BrightYellow, BrightBlue, BrightMagenta, BrightCyan, BrightWhite,
+        Black, Red, Green, Yellow, Blue, Magenta, Cyan, White, BrightBlack, BrightRed, BrightGreen,
+        BrightYellow, BrightBlue, BrightMagenta, BrightCyan, BrightWhite, Foreground, Background,
     ]
 };
 const INDEXED: u8 = 254;
@@ -93,12 +93,12 @@ impl Packer {
         }
     }
 
+    #[inline]
     fn colour(&mut self, side: u8, colour: Color) {
         match colour {
-            Color::Named(name) => {
-                let place = NAMED.iter().position(|it| *it == name).unwrap_or_default();
-                self.0.extend([side, place as u8]);
-            }
+            Color::Named(NamedColor::Foreground) => self.0.extend([side, 16]),
+            Color::Named(NamedColor::Background) => self.0.extend([side, 17]),
+            Color::Named(name) => self.0.extend([side, name as u8]),
             Color::Indexed(index) => self.0.extend([side, INDEXED, index]),
             Color::Spec(Rgb { r, g, b }) => self.0.extend([side, RGB, r, g, b]),
         }

@@ -104,9 +104,6 @@ fn interpreter_of(script: &Path) -> Option<String> {
     line.ok()?.split([' ', '\t']).find(|word| !word.is_empty()).map(String::from)
 }
 
-/// After a read this long, more is likely to be waiting.
-const BRISK: usize = 1024;
-
 /// Our end. It is a copy of the descriptor, because `portable_pty`'s writer types Enter and
 /// end-of-file into the program when it is dropped.
 pub struct Pty(AsyncFd<OwnedFd>);
@@ -175,23 +172,14 @@ impl Pty {
         self.0.get_ref().try_clone()
     }
 
-    /// Waits for output, and takes all that there is room for. `None` means that nothing holds the other end any more.
+    /// Waits for output. `None` means that nothing holds the other end any more.
     pub async fn read(&self, buffer: &mut [u8]) -> Option<usize> {
         loop {
             let mut ready = self.0.readable().await.ok()?;
             match rustix::io::read(self.0.get_ref(), &mut *buffer) {
                 Err(Errno::AGAIN) if !ready.ready().is_read_closed() => ready.clear_ready(),
                 Err(Errno::INTR) => {}
-                Ok(mut count @ 1..) => {
-                    // A terminal gives 4 KiB at a time, and a trip through the runtime costs more.
-                    while count >= BRISK
-                        && let Some(more) = self.read_now(&mut buffer[count..])
-                    {
-                        count += more;
-                    }
-                    return Some(count);
-                }
-                _ => return None,
+                other => return other.ok().filter(|count| *count > 0),
             }
         }
     }
