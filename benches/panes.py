@@ -1,11 +1,10 @@
 #!/usr/bin/env python3
 """kitchen's panes beside tmux's: CPU, key to echo, idle cost, first frame and memory.
 
-    benches/panes.py --kitchen target/release/kitchen [--streams FOLDER] [--only PART...]
+    benches/panes.py --kitchen target/release/kitchen [--only PART...]
 
 Each side is a server and a client attached at 120x40, with 10,000 rows of history, in a home of
-its own. FOLDER holds plain.bin, sgr.bin, redraw.bin and unicode.bin; without it they are made up
-from a seed. It reads /proc, so it needs Linux.
+its own. It reads /proc, so it needs Linux.
 """
 
 import argparse
@@ -36,7 +35,7 @@ T = TypeVar("T")
 
 COLUMNS, ROWS, HISTORY = 120, 40, 10_000
 PATIENCE = 300
-# No stream has a capital, so a client that sends only changed cells still sends these whole.
+# Streams have next to no capitals, so a client that sends only changed cells sends these whole.
 READY, FINISHED = "READY", "FINISHED"
 QUIET = f"echo {READY}; exec cat"
 TMUX_CONFIG = f"""
@@ -281,7 +280,7 @@ def show(stream: str) -> Callable[[Side], tuple[float, float]]:
 
 def throughput(bench: Bench) -> None:
     ratios = []
-    for name in (kind.__name__ for kind in streams.KINDS):
+    for name in streams.STREAMS:
         sides = bench.in_turn(show(bench.stream(name)), bench.rounds)
         ours, theirs = (statistics.median(cpu for cpu, _ in side) for side in sides)
         row(f"{name}: CPU seconds", ours, theirs)
@@ -423,7 +422,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kitchen", type=os.path.abspath, required=True)
     parser.add_argument("--tmux", type=os.path.abspath, default=shutil.which("tmux"))
-    parser.add_argument("--streams", type=os.path.abspath, metavar="FOLDER")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--idle-seconds", type=float, default=60)
@@ -432,9 +430,8 @@ def main() -> None:
     if not args.tmux:
         parser.error("tmux is not on PATH; install it, or give --tmux")
     with tempfile.TemporaryDirectory() as made:
-        if not args.streams:
-            streams.write_all(Path(made), 50_000_000)
-        folder = Path(args.streams or made)
+        folder = Path(made)
+        streams.write_all(folder, 20_000_000)
         bench = Bench(
             args.kitchen, args.tmux, folder, args.rounds, args.idle_seconds, args.soak_minutes
         )
