@@ -56,7 +56,7 @@ fn unanswered(state: &State) -> impl Iterator<Item = &Card> {
 
 /// Where that is one of a run's several merge cards, they open as one.
 pub fn open_oldest(state: &mut State) {
-    let Some(card) = unanswered(state).next() else { return state.say("Nothing waits for you.") };
+    let Some(card) = unanswered(state).next() else { return state.say("No card waits for you.") };
     let is_in_a_train = |run: &RunId| {
         let merges = merges_of(state, *run);
         merges.len() > 1 && merges.iter().any(|(other, _)| other.id == card.id)

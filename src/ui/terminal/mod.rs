@@ -126,6 +126,8 @@ fn restore() {
             PopKeyboardEnhancementFlags,
             ResetColor,
             SetCursorStyle::DefaultUserShape,
+            // After a resize, tmux would move part of what is left here into its history.
+            Clear(ClearType::All),
             LeaveAlternateScreen,
             Show,
             crossterm::style::Print(UNDO),
