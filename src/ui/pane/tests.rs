@@ -127,6 +127,15 @@ fn only_entering_a_pane_resizes_it() {
 }
 
 #[test]
+fn attaching_says_how_to_leave() {
+    let mut state = snapshot::state();
+    state.attached = true;
+    super::attach(&mut state, pane(1, "chef", PaneState::Idle));
+    let shown = screen(&state, 80, 24);
+    assert!(shown.contains("ctrl+] leaves, and alt+pageup scrolls back."), "{shown}");
+}
+
+#[test]
 fn the_leave_key_twice_reaches_the_program() {
     let (mut state, _) = inside("");
     let key = panes::Message::Input(CHEF, snapshot::key("ctrl+]"));
