@@ -19,15 +19,16 @@ const HINT_GAP: u16 = 2;
 
 type Hint = (Action, Line<'static>);
 
-pub fn render(state: &State, area: Rect) -> (Buffer, Drawn) {
-    let mut buffer = Buffer::empty(area);
+/// Draws on `buffer`, whatever it held.
+pub fn render(state: &State, area: Rect, buffer: &mut Buffer) -> Drawn {
+    buffer.content.clear();
+    buffer.resize(area);
     let (theme, keymap) = (state.theme(), &state.keymap);
-    let mut canvas =
-        Canvas { buffer: &mut buffer, theme, keymap, now: state.now, drawn: Drawn::default() };
+    let mut canvas = Canvas { buffer, theme, keymap, now: state.now, drawn: Drawn::default() };
     draw(state, &mut canvas, area);
     let drawn = canvas.drawn;
-    state.look.finish(&mut buffer);
-    (buffer, drawn)
+    state.look.finish(buffer);
+    drawn
 }
 
 fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
@@ -140,9 +141,9 @@ pub fn draw_hints(canvas: &mut Canvas, row: Rect, hints: Vec<Hint>) {
 
 /// The hints that apply now, the most needed first.
 fn hints(state: &State) -> Vec<Hint> {
-    let theme = state.theme();
+    let (theme, offers) = (state.theme(), state.offers());
     let hint = |binding: &Binding| {
-        let (key, word) = (binding.keys.first()?, hint_word(state, binding)?);
+        let (key, word) = (binding.keys.first()?, hint_word(state, binding, &offers)?);
         let spans = vec![
             Span::styled(key.to_string(), theme.key),
             Span::styled(format!(" {word}"), theme.muted),
@@ -163,7 +164,7 @@ fn hints(state: &State) -> Vec<Hint> {
     hints
 }
 
-fn hint_word(state: &State, binding: &Binding) -> Option<String> {
+fn hint_word(state: &State, binding: &Binding, offers: impl Fn(Action) -> bool) -> Option<String> {
     let (action, usual) = (binding.action, binding.hint.as_deref());
     if let Some(top) = state.layers.last() {
         return top.layer.hint(state, action, usual?);
@@ -174,7 +175,7 @@ fn hint_word(state: &State, binding: &Binding) -> Option<String> {
         }
         Action::Global(Global::Approvals) => !state.server.cards.is_empty(),
         Action::Global(Global::NextWaiting) => summons::has_visits(state),
-        _ => state.offers(action),
+        _ => usual.is_some() && offers(action),
     };
     usual.filter(|_| applies).map(str::to_owned)
 }

@@ -64,11 +64,10 @@ pub fn run(launch: Launch) -> Result<(), UiError> {
         None => layout::main_checkout_around(&folder)
             .or_else(|| Some(Repo::discover(&folder, &env).ok()?.root().to_owned())),
     };
-    let mut state =
-        State::new(Location { home, env, config: Arc::default(), folder, root }, Utc::now());
+    let location = Location { home, env, config: Arc::default(), folder, root };
+    let config_text = settings::text(&location);
+    let mut state = settings::first_state(location, Utc::now());
     state.banner = banner;
-    let loaded = settings::load(&state.location);
-    settings::apply(&mut state, loaded);
     state.area = terminal::area()?;
     state.attached = attach.is_some();
     state.restart();
@@ -78,7 +77,7 @@ pub fn run(launch: Launch) -> Result<(), UiError> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let chores = TaskTracker::new();
     let ended = runtime.block_on(async {
-        let ended = Loop::start(state, chores.clone())?.run().await;
+        let ended = Loop::start(state, config_text, chores.clone())?.run().await;
         // Work such as removing a worktree must not be cut off halfway.
         chores.close();
         let mut signals = Signals::catch()?;
@@ -124,12 +123,16 @@ struct Loop {
     chores: TaskTracker,
     /// Whether the state has changed since the last drawing.
     dirty: bool,
+    /// The last drawing, or an older one.
+    frame: Frame,
+    /// Whether the last drawing was not shown.
+    is_held_back: bool,
     next_frame: Instant,
     last_key: Instant,
 }
 
 impl Loop {
-    fn start(state: State, chores: TaskTracker) -> io::Result<Self> {
+    fn start(state: State, config_text: Option<String>, chores: TaskTracker) -> io::Result<Self> {
         let (sender, inbox) = mpsc::channel(INBOX);
         let (connected, client) = watch::channel(None);
         let (to_panes, for_panes) = mpsc::channel(PANE_QUEUE);
@@ -141,8 +144,9 @@ impl Loop {
             sender.clone(),
         ));
         tokio::spawn(link::tell_panes(client.clone(), for_panes));
-        let unending = CancellationToken::new();
-        tokio::spawn(settings::follow(Feed { location, inbox: sender.clone(), stopped: unending }));
+        let feeds_begin = Instant::now() + HEAD_START;
+        let feed = Feed { location, inbox: sender.clone(), stopped: CancellationToken::new() };
+        tokio::spawn(at(Some(feeds_begin)).then(|()| settings::follow(feed, config_text)));
         Ok(Self {
             state,
             signals: Signals::catch()?,
@@ -151,9 +155,11 @@ impl Loop {
             client,
             to_panes,
             feeds: CancellationToken::new(),
-            feeds_begin: Instant::now() + HEAD_START,
+            feeds_begin,
             chores,
             dirty: true,
+            frame: Frame::default(),
+            is_held_back: false,
             // A running server answers within this, so that the first frame is not an empty one.
             next_frame: Instant::now() + FRAME,
             last_key: Instant::now(),
@@ -245,13 +251,16 @@ impl Loop {
         if area != self.state.area {
             update(&mut self.state, Message::Resized(area));
         }
-        let (cells, mut drawn) = chrome::render(&self.state, area);
-        let frame = Frame { cells, links: std::mem::take(&mut drawn.links) };
-        if terminal.show(frame, drawn.cursor)? {
+        let mut drawn = chrome::render(&self.state, area, &mut self.frame.cells);
+        self.frame.links = std::mem::take(&mut drawn.links);
+        let (cursor, is_unfinished) = (drawn.cursor, screens::has_new_tiles(&self.state, &drawn));
+        update(&mut self.state, Message::Drawn(drawn));
+        // What the new tiles hold is a moment away. They are shown blank only if it is late.
+        self.dirty = is_unfinished && !self.is_held_back;
+        self.is_held_back = self.dirty;
+        if self.is_held_back || terminal.show(&mut self.frame, cursor)? {
             self.next_frame = Instant::now() + FRAME;
         }
-        update(&mut self.state, Message::Drawn(drawn));
-        self.dirty = false;
         Ok(())
     }
 

@@ -73,7 +73,12 @@ async fn relay(
     current: &watch::Sender<Option<Client>>,
     inbox: &mpsc::Sender<Message>,
 ) -> Option<()> {
-    if client.follow().await.is_ok() && client.watch().await.is_ok() {
+    let subscribe = async {
+        client.tell_panes(panes::Message::List).await?;
+        client.follow().await?;
+        client.watch().await
+    };
+    if subscribe.await.is_ok() {
         current.send_replace(Some(client));
         inbox.send(Message::Link(Link::Up)).await.ok()?;
         while let Some(event) = events.recv().await {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::canvas::Drawn;
 use super::effect::Effect;
 use super::link::Link;
 use super::{State, clipboard, pane, update};
@@ -20,7 +21,6 @@ pub fn link_changed(state: &mut State) {
         // A new server numbers its panes afresh.
         state.server.panes.clear();
         state.server.screens.clear();
-        state.tell_panes(Message::List);
     } else {
         state.awaited = None;
         update::synced(state);
@@ -41,6 +41,12 @@ pub fn watch_what_is_drawn(state: &mut State) {
     }
 }
 
+/// Whether `drawn` has a pane that the server has yet to be asked for.
+pub fn has_new_tiles(state: &State, drawn: &Drawn) -> bool {
+    let is_new = |(id, _): &(PaneId, _)| !state.server.screens.contains_key(id);
+    state.server.link == Link::Up && drawn.panes.iter().any(is_new)
+}
+
 /// Whether `message` brings the first of something that is drawn, and so should not wait its turn.
 pub fn fills_a_blank(state: &State, message: &update::Message) -> bool {
     let update::Message::Server(protocol::Event::Pane(event)) = message else { return false };
@@ -55,7 +61,6 @@ pub fn hear(state: &mut State, event: Event) {
     match event {
         Event::List(panes) => {
             state.server.panes = panes;
-
             update::synced(state);
         }
         Event::Frames(frames) => {

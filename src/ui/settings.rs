@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use chrono::{DateTime, Utc};
+
 use super::State;
 use super::feed::{Changes, Feed};
 use super::keys::Keymap;
@@ -16,14 +18,28 @@ use crate::system::disk;
 /// Editors save in several steps.
 const SETTLE: Duration = Duration::from_millis(80);
 
-pub struct Loaded {
+struct Loaded {
     config: Config,
     repo_names: RepoNames,
     look: Result<Look, ConfigError>,
     keymap: Result<Keymap, ConfigError>,
 }
 
-pub fn load(location: &Location) -> Result<Loaded, ConfigError> {
+pub fn first_state(location: Location, now: DateTime<Utc>) -> State {
+    let loaded = load(&location);
+    let look = loaded.as_ref().ok().and_then(|loaded| loaded.look.as_ref().ok());
+    let look = look.cloned().unwrap_or_else(|| Look::plain(&location.env));
+    let mut state = State::new(location, look, now);
+    apply(&mut state, loaded);
+    state
+}
+
+/// The config as it is written.
+pub fn text(location: &Location) -> Option<String> {
+    disk::read_text(&location.home.config_file(), config::document::SIZE_LIMIT).ok()
+}
+
+fn load(location: &Location) -> Result<Loaded, ConfigError> {
     let config = Config::load(&location.home)?;
     let look = Look::load(&config.dashboard, &location.home, &location.env);
     Ok(Loaded {
@@ -35,7 +51,7 @@ pub fn load(location: &Location) -> Result<Loaded, ConfigError> {
 }
 
 /// Takes each part that is sound. A broken one is reported, and stays as it was.
-pub fn apply(state: &mut State, loaded: Result<Loaded, ConfigError>) {
+fn apply(state: &mut State, loaded: Result<Loaded, ConfigError>) {
     let applied = loaded.and_then(|Loaded { config, repo_names, look, keymap }| {
         state.repo_names = repo_names;
         state.location.config = Arc::new(config);
@@ -47,19 +63,17 @@ pub fn apply(state: &mut State, loaded: Result<Loaded, ConfigError>) {
     }
 }
 
-pub async fn follow(feed: Feed) {
+/// `last` is the config's [`text`] at launch.
+pub async fn follow(feed: Feed, mut last: Option<String>) {
     tokio::spawn(super::feed::tell_of_failed_watch(feed.clone()));
     let home = &feed.location.home;
     let (file, themes) = (home.config_file(), Theme::folder(home));
-    let text = |location: &Location| {
-        disk::read_text(&location.home.config_file(), config::document::SIZE_LIMIT).ok()
-    };
     let mut changes = Changes::new(|path| {
         path.ends_with("themes") || path.extension().is_some_and(|it| it == "toml")
     });
     // A folder must exist to be watched. If it cannot be made, there is nothing in it to follow.
     let _ = disk::create_private_dir(home.config_dir());
-    let mut last = feed.work(text).await;
+    let mut was_saved = false;
     loop {
         // Files kept with one's dotfiles are symlinks, and change in another folder.
         let real = file.canonicalize().ok();
@@ -67,20 +81,27 @@ pub async fn follow(feed: Feed) {
         for folder in [home.config_dir(), &themes].into_iter().chain(real_folder) {
             changes.watch(&folder.canonicalize().unwrap_or_else(|_| folder.to_owned()));
         }
-        changes.next(SETTLE).await;
-        let (now, loaded) = feed.work(move |location| (text(location), load(location))).await;
-        if changes.is_blind() && now == last {
-            continue;
+        // After the watches are set, so that no save falls between.
+        let (now, loaded) = feed.work(|location| (text(location), load(location))).await;
+        let is_edited = std::mem::replace(&mut last, now) != last;
+        let is_sound = loaded.as_ref().is_ok_and(|it| it.look.is_ok() && it.keymap.is_ok());
+        // A fault that has been reported once is not news until a file is saved.
+        let is_news = is_edited || was_saved;
+        if is_news || (is_sound && !changes.is_blind()) {
+            let reconfigured = is_edited && loaded.is_ok();
+            feed.post(move |state| {
+                if is_news {
+                    state.notices.dismiss();
+                }
+                apply(state, loaded);
+                if reconfigured {
+                    state.restart();
+                }
+            })
+            .await;
         }
-        let reconfigured = std::mem::replace(&mut last, now) != last && loaded.is_ok();
-        feed.post(move |state| {
-            state.notices.dismiss();
-            apply(state, loaded);
-            if reconfigured {
-                state.restart();
-            }
-        })
-        .await;
+        changes.next(SETTLE).await;
+        was_saved = !changes.is_blind();
     }
 }
 

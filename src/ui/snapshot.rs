@@ -47,7 +47,8 @@ pub fn state() -> State {
         folder: ROOT.into(),
         root: Some(ROOT.into()),
     };
-    let mut state = State::new(location, now());
+    let look = super::look::Look::plain(&location.env);
+    let mut state = State::new(location, look, now());
     state.head =
         Some(Head { branch: Some(Branch::new("main")), commit: Some(Sha::new("3f2a1c9e")) });
     state.local = |time| time.naive_utc();
@@ -72,12 +73,12 @@ pub fn press(state: &mut State, keys: &str) -> Vec<Effect> {
 /// Lets the keyboard go quiet, and draws a frame at 80x24.
 pub fn settle(state: &mut State) {
     update(state, Message::Quiet);
-    let (_, drawn) = chrome::render(state, Rect::new(0, 0, 80, 24));
+    let (_, drawn) = render(state, 80, 24);
     update(state, Message::Drawn(drawn));
 }
 
 pub fn screen(state: &State, columns: u16, rows: u16) -> String {
-    text_of(&chrome::render(state, Rect::new(0, 0, columns, rows)).0)
+    text_of(&render(state, columns, rows).0)
 }
 
 /// The screen less its tabs and hints, which change whenever any view is added.
@@ -101,7 +102,13 @@ pub fn text_of(frame: &Buffer) -> String {
 pub fn draw_small(state: &State) {
     for columns in [0, 1, 2, 3, 4, 5, 7, 12, 33, 61] {
         for rows in [0, 1, 2, 3, 4, 5, 8, 19] {
-            chrome::render(state, Rect::new(0, 0, columns, rows));
+            render(state, columns, rows);
         }
     }
+}
+
+pub fn render(state: &State, columns: u16, rows: u16) -> (Buffer, super::canvas::Drawn) {
+    let mut buffer = Buffer::default();
+    let drawn = chrome::render(state, Rect::new(0, 0, columns, rows), &mut buffer);
+    (buffer, drawn)
 }

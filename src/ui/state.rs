@@ -115,9 +115,9 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(location: Location, now: DateTime<Utc>) -> Self {
+    pub fn new(location: Location, look: Look, now: DateTime<Utc>) -> Self {
         Self {
-            look: Look::plain(&location.env),
+            look,
             location,
             now,
             local: |time| time.with_timezone(&Local).naive_local(),
@@ -148,9 +148,10 @@ impl State {
         &self.look.theme
     }
 
-    /// Whether an action applies now. Each view speaks for its own, which may work in any view.
-    pub fn offers(&self, action: Action) -> bool {
-        VIEWS.iter().all(|view| view.offers(self, action))
+    /// Which actions apply now. Each view speaks for its own, which may work in any view.
+    pub fn offers(&self) -> impl Fn(Action) -> bool {
+        let views: Vec<_> = VIEWS.iter().map(|view| view.offers(self)).collect();
+        move |action| views.iter().all(|offers| offers(action))
     }
 
     /// The view in front.

@@ -73,7 +73,6 @@ fn hear(state: &mut State, event: protocol::Event) {
     match event {
         protocol::Event::Cards(cards) => {
             state.server.cards = cards;
-
             cards::synced(state);
         }
         protocol::Event::Runs(runs) => {

@@ -35,9 +35,9 @@ pub trait View: Sync {
     /// Called when the server's cards, runs or list of panes changed, whichever view is in front.
     fn synced(&self, _state: &mut State) {}
 
-    /// Whether one of its actions applies now. Others are left out of the hints and the palette.
-    fn offers(&self, _state: &State, _action: Action) -> bool {
-        true
+    /// Which of its actions apply now. Others are left out of the hints and the palette.
+    fn offers<'a>(&self, _state: &'a State) -> Offers<'a> {
+        Box::new(|_| true)
     }
 
     /// Its one-line summary along the bottom of the home view, within `width` columns if it can.
@@ -68,3 +68,6 @@ pub struct Aside {
     pub title: String,
     pub rows: Vec<Line<'static>>,
 }
+
+/// Tells whether an action applies. It is asked of many at each frame, and looks at the state once.
+pub type Offers<'a> = Box<dyn Fn(Action) -> bool + 'a>;

@@ -159,9 +159,9 @@ fn store(
                 batch.place(worktree, repo, Utc::now().timestamp_millis())?;
             }
         }
-        batch.entries(&found.entries)?;
+        batch.entries(found.entries)?;
         // With no bookmark, every scan warns again, and a later version can count them.
-        match all_understood(file, &found) {
+        match all_understood(file, found.misread) {
             Ok(()) => batch.bookmark(file, &bookmark)?,
             Err(problem) => problems.push(problem),
         }
@@ -169,14 +169,12 @@ fn store(
     Ok(problems)
 }
 
-fn all_understood(file: &LogFile, found: &Findings) -> Result<(), DiskError> {
-    if found.misread == 0 {
+fn all_understood(file: &LogFile, misread: usize) -> Result<(), DiskError> {
+    if misread == 0 {
         return Ok(());
     }
-    let problem = format!(
-        "this version of kitchen does not know the form of {} of its replies",
-        found.misread
-    );
+    let problem =
+        format!("this version of kitchen does not know the form of {misread} of its replies");
     Err(io::Error::other(problem)).at("read all of", &file.path)
 }
 

@@ -102,8 +102,20 @@ struct Message<'a> {
     id: Option<Text<'a>>,
     model: Option<Text<'a>>,
     stop_reason: Option<Text<'a>>,
+    usage: Option<Box<Usage>>,
+}
+
+/// A prompt's line, read again for its words. Keeping those of every reply takes a third longer.
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct Said<'a> {
+    message: Content<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct Content<'a> {
     content: Option<&'a RawValue>,
-    usage: Option<Usage>,
 }
 
 #[derive(Deserialize)]
@@ -274,10 +286,10 @@ impl Format for Transcript {
         has(&self.usage) || (!has(&self.tool_result) && self.others.iter().any(has))
     }
 
-    fn take(&self, mut line: Line<'_>, memory: &mut Memory, found: &mut Findings) {
+    fn take(&self, mut line: Line<'_>, json: &str, memory: &mut Memory, found: &mut Findings) {
         match text(&line.r#type) {
             Some("assistant") => self.take_reply(&line, memory, found),
-            Some("user") => self.take_prompt(&line, memory, found),
+            Some("user") => self.take_prompt(&line, json, memory, found),
             Some("attachment") => self.take_own_call(&line, memory, found),
             Some("cost-state") => self.take_bills(&line, found),
             Some("progress") => {
@@ -340,14 +352,13 @@ impl Transcript {
         found.reply(reply);
     }
 
-    fn take_prompt(&self, line: &Line, memory: &mut Memory, found: &mut Findings) {
-        let content = line.message.as_ref().and_then(|message| message.content);
-        let Some(content) = content.map(RawValue::get) else { return };
-        if [line.is_sidechain, line.is_meta, line.is_compact_summary].contains(&Some(true))
-            || self.tool_result.find(content.as_bytes()).is_some()
-        {
+    fn take_prompt(&self, line: &Line, json: &str, memory: &mut Memory, found: &mut Findings) {
+        if [line.is_sidechain, line.is_meta, line.is_compact_summary].contains(&Some(true)) {
             return;
         }
+        let content = serde_json::from_str(json).ok().and_then(|said: Said| said.message.content);
+        let is_prompt = |content: &&str| self.tool_result.find(content.as_bytes()).is_none();
+        let Some(content) = content.map(RawValue::get).filter(is_prompt) else { return };
         let Some(id) = text(&line.uuid).or(text(&line.timestamp)) else { return };
         let author = if is_typed(line, content) { Author::Person } else { Author::Program };
         let thread = self.thread(line, memory, found);

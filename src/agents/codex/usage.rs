@@ -136,7 +136,7 @@ impl Format for Rollout {
         self.words.iter().any(|word| word.find(line).is_some())
     }
 
-    fn take(&self, line: Line, memory: &mut Memory, found: &mut Findings) {
+    fn take(&self, line: Line, _: &str, memory: &mut Memory, found: &mut Findings) {
         let (Some(kind), Some(payload)) = (line.r#type, line.payload) else { return };
         let at = parse_time(line.timestamp.as_deref()).unwrap_or(self.modified);
         let item = payload.item.as_ref().and_then(|item| item.r#type.as_deref());

@@ -93,7 +93,7 @@ impl Format for Events {
     /// The session's folder.
     type Memory = String;
 
-    fn take(&self, line: Line, folder: &mut String, found: &mut Findings) {
+    fn take(&self, line: Line, _: &str, folder: &mut String, found: &mut Findings) {
         let Line { r#type, id, timestamp, agent_id, data } = line;
         let at = parse_time(timestamp.as_deref()).unwrap_or(self.modified);
         let mut thread = |subagent| {

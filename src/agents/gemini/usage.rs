@@ -103,7 +103,7 @@ impl Format for Chat {
     /// The session's id.
     type Memory = Option<String>;
 
-    fn take(&self, line: Line, session: &mut Option<String>, found: &mut Findings) {
+    fn take(&self, line: Line, _: &str, session: &mut Option<String>, found: &mut Findings) {
         *session = line.session_id.or(session.take());
         let Some(id) = &line.id else { return };
         let at = parse_time(line.timestamp.as_deref()).unwrap_or(self.modified);

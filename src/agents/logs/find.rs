@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::{Bookmark, Findings, Millis, SOURCES, Source};
@@ -91,27 +92,30 @@ pub struct Root {
 
 impl Root {
     /// The logs that a change at or below `start` may concern. One that vanishes meanwhile is no error.
-    fn logs_in(&self, start: &Path) -> impl Iterator<Item = Result<LogFile, DiskError>> {
+    fn logs_in(&self, start: &Path) -> Vec<Result<LogFile, DiskError>> {
         let walk = match self.source.is_flat() {
             true => WalkDir::new(&self.folder).max_depth(1),
             false => WalkDir::new(start),
         };
         let is_log =
             |path: &Path| path.strip_prefix(&self.folder).is_ok_and(|it| self.source.is_log(it));
-        let found = walk.follow_links(true).into_iter().map(move |entry| match entry {
-            Ok(entry) if is_log(entry.path()) => {
-                LogFile::inspect(entry.path(), self.source).at("read", entry.path())
-            }
-            Ok(_) => Ok(None),
-            Err(error) => {
-                let path = error.path().unwrap_or(start).to_owned();
-                // A symlink loop has no I/O error, and hides nothing.
-                error.into_io_error().map_or(Ok(None), Err).at("list", &path)
-            }
+        let entries: Vec<_> = walk.follow_links(true).into_iter().collect();
+        // Asking after each log is most of a scan that finds nothing new.
+        let found = entries.into_par_iter().with_min_len(64).filter_map(|entry| {
+            let found = match entry {
+                Ok(entry) if is_log(entry.path()) => {
+                    LogFile::inspect(entry.path(), self.source).at("read", entry.path())
+                }
+                Ok(_) => Ok(None),
+                Err(error) => {
+                    let path = error.path().unwrap_or(start).to_owned();
+                    // A symlink loop has no I/O error, and hides nothing.
+                    error.into_io_error().map_or(Ok(None), Err).at("list", &path)
+                }
+            };
+            found.transpose().filter(|found| !found.as_ref().is_err_and(DiskError::is_not_found))
         });
-        let is_there =
-            |found: &Result<_, DiskError>| !found.as_ref().is_err_and(DiskError::is_not_found);
-        found.filter_map(Result::transpose).filter(is_there)
+        found.collect()
     }
 }
 

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 /// The first 64 bits of a SHA-256. Stored keys depend on every detail of how it is made.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Key(i64);
 
 impl Key {
@@ -35,6 +37,12 @@ impl Key {
 impl ToSql for Key {
     fn to_sql(&self, place: Assign) -> rusqlite::Result<()> {
         self.0.to_sql(place)
+    }
+}
+
+impl From<Key> for ValueRef<'_> {
+    fn from(key: Key) -> Self {
+        Self::Integer(key.0)
     }
 }
 

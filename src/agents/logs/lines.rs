@@ -31,7 +31,14 @@ pub trait Format {
         true
     }
 
-    fn take(&self, record: Self::Record<'_>, memory: &mut Self::Memory, found: &mut Findings);
+    /// `record` was read from `json`.
+    fn take(
+        &self,
+        record: Self::Record<'_>,
+        json: &str,
+        memory: &mut Self::Memory,
+        found: &mut Findings,
+    );
 
     /// Whether a line that does not fit [`Self::Record`] reports a request.
     fn reports_tokens(line: &Value) -> bool;
@@ -114,16 +121,16 @@ fn take_line<F: Format>(format: &F, line: &[u8], memory: &mut F::Memory, found: 
     // Checking the whole line once is far quicker than the parser's check of each key and value.
     let (line, _) = UTF_8.decode_without_bom_handling(line);
     match serde_json::from_str(&line) {
-        Ok(record) => format.take(record, memory, found),
+        Ok(record) => format.take(record, &line, memory, found),
         Err(_) if serde_json::from_str(&line).is_ok_and(|whole| F::reports_tokens(&whole)) => {
             found.misread += 1;
         }
-        Err(_) => salvage(&line, |record| format.take(record, memory, found)),
+        Err(_) => salvage(&line, |record, json| format.take(record, json, memory, found)),
     }
 }
 
 /// Finds the whole records in a line that racing writers or a crash have damaged.
-fn salvage<'a, Record: Deserialize<'a>>(line: &'a str, mut take: impl FnMut(Record)) {
+fn salvage<'a, Record: Deserialize<'a>>(line: &'a str, mut take: impl FnMut(Record, &str)) {
     let mut budget = line.len().saturating_mul(SALVAGE_PASSES);
     let mut from = 0;
     while let Some(found) = memmem::find(&line.as_bytes()[from..], b"{\"") {
@@ -131,7 +138,7 @@ fn salvage<'a, Record: Deserialize<'a>>(line: &'a str, mut take: impl FnMut(Reco
         let mut records = serde_json::Deserializer::from_str(&line[from..]).into_iter();
         match records.next() {
             Some(Ok(record)) => {
-                take(record);
+                take(record, &line[from..][..records.byte_offset()]);
                 from += records.byte_offset();
             }
             Some(Err(error)) if error.column() < budget => {
@@ -156,7 +163,7 @@ mod tests {
 
     fn salvaged(line: &str) -> Vec<u32> {
         let mut numbers = Vec::new();
-        salvage(line, |record: Numbered| numbers.extend(record.n));
+        salvage(line, |record: Numbered, _| numbers.extend(record.n));
         numbers
     }
 

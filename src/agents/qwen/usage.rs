@@ -93,7 +93,7 @@ impl Format for Transcript {
     type Record<'a> = Line;
     type Memory = ();
 
-    fn take(&self, line: Line, (): &mut (), found: &mut Findings) {
+    fn take(&self, line: Line, _: &str, (): &mut (), found: &mut Findings) {
         let at = parse_time(line.timestamp.as_deref()).unwrap_or(self.modified);
         let main = Thread {
             conversation: line.session_id.unwrap_or_else(|| self.name.clone()),

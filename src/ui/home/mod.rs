@@ -5,7 +5,7 @@ mod needs;
 mod station;
 mod tiles;
 
-use std::cell::Cell;
+use std::cell::{Cell, LazyCell};
 use std::collections::HashSet;
 
 use ratatui::layout::Rect;
@@ -14,6 +14,7 @@ pub use station::Station;
 
 use super::action::{self, Move};
 use super::pane::Extent;
+use super::view::Offers;
 use super::widgets::{Keyed, Selection};
 use super::{Canvas, State, View, pane, run, stations, summons};
 use crate::model::{PaneId, PaneState};
@@ -74,29 +75,31 @@ impl View for HomeView {
         step.into_iter().for_each(|step| state.views.home.selection.go(step, &stations));
     }
 
-    fn offers(&self, state: &State, action: action::Action) -> bool {
-        let action::Action::Home(action) = action else { return true };
-        let stations = station::all(state);
-        let Some(station) = state.views.home.selection.of(&stations) else { return false };
-        match action {
-            Action::Open => {
-                station.on_open.is_some() || station.pane.is_some() || station.item.is_some()
-            }
-            Action::Diff => match &station.item {
-                Some((run, item)) => {
-                    run::item(state, *run, item).is_some_and(|it| it.commit.is_some())
-                }
-                None => station.repo.is_some() && station.folder.is_some(),
-            },
-            Action::NextPage | Action::PreviousPage => {
-                tiles::Pages::of(state, &stations).count() > 1
-            }
-            Action::History => station.pane.is_some(),
-            Action::Reopen => station.pane.as_ref().is_some_and(stations::can_reopen),
-            Action::Rename | Action::Join => station.own_pane().is_some(),
-            Action::Remove => station.on_remove.is_some() || station.own_pane().is_some(),
+    fn offers<'a>(&self, state: &'a State) -> Offers<'a> {
+        let stations = LazyCell::new(|| station::all(state));
+        Box::new(move |action| match action {
+            action::Action::Home(action) => applies(state, &stations, action),
             _ => true,
+        })
+    }
+}
+
+fn applies(state: &State, stations: &[Station], action: Action) -> bool {
+    let Some(station) = state.views.home.selection.of(stations) else { return false };
+    match action {
+        Action::Open => {
+            station.on_open.is_some() || station.pane.is_some() || station.item.is_some()
         }
+        Action::Diff => match &station.item {
+            Some((run, item)) => run::item(state, *run, item).is_some_and(|it| it.commit.is_some()),
+            None => station.repo.is_some() && station.folder.is_some(),
+        },
+        Action::NextPage | Action::PreviousPage => tiles::Pages::of(state, stations).count() > 1,
+        Action::History => station.pane.is_some(),
+        Action::Reopen => station.pane.as_ref().is_some_and(stations::can_reopen),
+        Action::Rename | Action::Join => station.own_pane().is_some(),
+        Action::Remove => station.on_remove.is_some() || station.own_pane().is_some(),
+        _ => true,
     }
 }
 

@@ -21,6 +21,16 @@ enum Depth {
     TrueColor,
 }
 
+impl Depth {
+    fn of(env: &Env) -> Self {
+        match (env.get("NO_COLOR"), env.text("COLORTERM")) {
+            (Some(_), _) => Self::NoColor,
+            (None, Some("truecolor" | "24bit")) => Self::TrueColor,
+            (None, _) => Self::Indexed,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Look {
     pub theme: Theme,
@@ -31,22 +41,19 @@ pub struct Look {
 impl Look {
     /// The default theme, as far as the terminal described by `env` can show it.
     pub fn plain(env: &Env) -> Self {
-        let depth = match (env.get("NO_COLOR"), env.text("COLORTERM")) {
-            (Some(_), _) => Depth::NoColor,
-            (None, Some("truecolor" | "24bit")) => Depth::TrueColor,
-            (None, _) => Depth::Indexed,
-        };
+        let depth = Depth::of(env);
         let theme = Theme::bundled(if depth == Depth::NoColor { "terminal" } else { "dark" });
         Self { theme, depth, ascii: false }
     }
 
     pub fn load(settings: &Dashboard, home: &Home, env: &Env) -> Result<Self, ConfigError> {
-        let mut look = Self { ascii: settings.ascii, ..Self::plain(env) };
-        // Other themes tell things apart by colour where `terminal` uses attributes.
-        if look.depth != Depth::NoColor {
-            look.theme = Theme::load(&settings.theme, &Theme::folder(home))?;
-        }
-        Ok(look)
+        let depth = Depth::of(env);
+        let theme = match depth {
+            // Other themes tell things apart by colour where `terminal` uses attributes.
+            Depth::NoColor => Theme::bundled("terminal"),
+            _ => Theme::load(&settings.theme, &Theme::folder(home))?,
+        };
+        Ok(Self { theme, depth, ascii: settings.ascii })
     }
 
     pub fn finish(&self, frame: &mut Buffer) {

@@ -9,9 +9,10 @@ use std::time::Duration;
 use ratatui::layout::Rect;
 use serde::Deserialize;
 
-use super::action::{self, Move};
+use super::action::Move;
 use super::feed::{Changes, Feed};
 use super::layers::Pager;
+use super::view::Offers;
 use super::widgets::{Keyed, Selection};
 use super::{Canvas, State, View};
 use crate::house::notes::log::{self, Note};
@@ -64,8 +65,8 @@ impl View for NotesView {
         }
     }
 
-    fn offers(&self, state: &State, action: action::Action) -> bool {
-        action != Action::Open.into() || chosen(state).is_some()
+    fn offers<'a>(&self, state: &'a State) -> Offers<'a> {
+        Box::new(move |action| action != Action::Open.into() || chosen(state).is_some())
     }
 }
 

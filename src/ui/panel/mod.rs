@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use super::action::{self, Move};
 use super::layers::{Confirm, Pager};
-use super::view::Strip;
+use super::view::{Offers, Strip};
 use super::widgets::{Keyed, Selection};
 use super::{Canvas, State, View};
 use crate::model::CardId;
@@ -94,11 +94,11 @@ impl View for PanelView {
         state.feed(feed::follow);
     }
 
-    fn offers(&self, state: &State, action: action::Action) -> bool {
-        match action {
+    fn offers<'a>(&self, state: &'a State) -> Offers<'a> {
+        Box::new(move |action| match action {
             action::Action::Panel(action) => applies(state, action),
             _ => true,
-        }
+        })
     }
 
     fn strip(&self, state: &State, width: u16) -> Option<Strip> {

@@ -13,6 +13,7 @@ pub use story::{progress, story, tiers};
 
 use super::action::{self, Move};
 use super::layers::Pager;
+use super::view::Offers;
 use super::widgets::{Keyed, Selection};
 use super::{Canvas, State, View, cards};
 use crate::model::outcome::RunStatus;
@@ -96,11 +97,11 @@ impl View for RunView {
         });
     }
 
-    fn offers(&self, state: &State, action: action::Action) -> bool {
-        match action {
+    fn offers<'a>(&self, state: &'a State) -> Offers<'a> {
+        Box::new(move |action| match action {
             action::Action::Run(action) => control::applies(state, action),
             _ => true,
-        }
+        })
     }
 }
 

@@ -18,7 +18,7 @@ use super::action::{self, Move};
 use super::home::{self, Station};
 use super::layers::Pager;
 use super::mark::Mark;
-use super::view::Aside;
+use super::view::{Aside, Offers};
 use super::widgets::{Keyed, Selection};
 use super::{Canvas, State, View, cards, run, worktrees};
 use crate::model::protocol::stations::{self, Open, StationProgram};
@@ -87,11 +87,11 @@ impl View for TasksView {
         worktrees::read(state);
     }
 
-    fn offers(&self, state: &State, action: action::Action) -> bool {
-        match action {
+    fn offers<'a>(&self, state: &'a State) -> Offers<'a> {
+        Box::new(move |action| match action {
             action::Action::Tasks(action) => applies(state, action),
             _ => true,
-        }
+        })
     }
 
     fn enrich(&self, state: &State, stations: &mut Vec<Station>) {

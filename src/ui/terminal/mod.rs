@@ -22,7 +22,6 @@ use crossterm::terminal::{
 use crossterm::{execute, queue};
 pub use input::Input;
 pub use paint::Frame;
-use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
@@ -66,16 +65,16 @@ impl Terminal {
         Ok(taken)
     }
 
-    /// Sends what differs from the last frame, in one write. Returns whether anything did.
-    pub fn show(&mut self, frame: Frame, cursor: Option<Cursor>) -> io::Result<bool> {
+    /// Sends what differs from the last frame, in one write, and returns whether anything did.
+    /// `frame` may be left with an older one, whose memory serves for the next.
+    pub fn show(&mut self, frame: &mut Frame, cursor: Option<Cursor>) -> io::Result<bool> {
         let mut bytes = Vec::new();
         queue!(bytes, BeginSynchronizedUpdate, Hide)?;
         let resized = frame.cells.area != self.shown.cells.area;
         if resized {
-            self.shown = Frame { cells: Buffer::empty(frame.cells.area), links: Vec::new() };
             queue!(bytes, Clear(ClearType::All))?;
         }
-        let changes = frame.changes_from(&self.shown);
+        let changes = frame.changes_from((!resized).then_some(&self.shown));
         if changes.is_empty() && cursor == self.cursor && !resized {
             return Ok(false);
         }
@@ -88,7 +87,8 @@ impl Terminal {
             queue!(bytes, MoveTo(at.x, at.y), Show)?;
         }
         queue!(bytes, EndSynchronizedUpdate)?;
-        (self.shown, self.cursor) = (frame, cursor);
+        std::mem::swap(&mut self.shown, frame);
+        self.cursor = cursor;
         self.write(&bytes).map(|()| true)
     }
 

@@ -20,6 +20,7 @@ const MODIFIERS: [(Modifier, u8); 7] = [
     (Modifier::CROSSED_OUT, 9),
 ];
 
+/// The whole terminal.
 #[derive(Default)]
 pub struct Frame {
     pub cells: Buffer,
@@ -28,24 +29,32 @@ pub struct Frame {
 }
 
 impl Frame {
+    fn row(&self, y: u16) -> &[Cell] {
+        let width = usize::from(self.cells.area.width);
+        &self.cells.content[usize::from(y) * width..][..width]
+    }
+
     fn link_at(&self, at: Position) -> Option<&str> {
         let (_, link) = self.links.iter().find(|(area, _)| area.contains(at))?;
         // Whatever was drawn over a pane since has taken the cell's width away.
         (self.cells[at].diff_option != CellDiffOption::None).then_some(link)
     }
 
-    /// The output that turns `shown`, which has the same area, into this frame.
-    pub fn changes_from(&self, shown: &Self) -> String {
+    /// The output that turns `shown`, which has the same area, into this frame. `None` is a screen
+    /// that has been cleared.
+    pub fn changes_from(&self, shown: Option<&Self>) -> String {
         let mut painter = Painter::default();
         let area = self.cells.area;
-        for y in area.top()..area.bottom() {
+        let blank = vec![Cell::EMPTY; area.width.into()];
+        for y in 0..area.height {
+            let (row, old_row) = (self.row(y), shown.map_or(&*blank, |shown| shown.row(y)));
             // Cells left of this may have been spoiled by what was drawn before them.
-            let (mut x, mut spoiled) = (area.left(), 0);
-            while x < area.right() {
+            let (mut x, mut spoiled) = (0, 0);
+            while x < area.width {
                 let at = Position::new(x, y);
-                let (cell, old) = (&self.cells[at], &shown.cells[at]);
+                let (cell, old) = (&row[usize::from(x)], &old_row[usize::from(x)]);
                 let (width, link) = (cell.cell_width().max(1), self.link_at(at));
-                if x < spoiled || cell != old || link != shown.link_at(at) {
+                if x < spoiled || cell != old || link != shown.and_then(|it| it.link_at(at)) {
                     painter.draw(at, cell, width, link);
                     spoiled = spoiled.max(x.saturating_add(reach(cell).max(reach(old))));
                 }

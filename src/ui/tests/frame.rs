@@ -3,7 +3,6 @@ use std::sync::Arc;
 use chrono::TimeDelta;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier};
 
 use super::sample::{self, hear, list_panes, pane, with_cards};
@@ -15,7 +14,7 @@ use crate::ui::effect::Effect;
 use crate::ui::keys::Keymap;
 use crate::ui::look::Look;
 use crate::ui::snapshot::{self, now, press, screen, settle};
-use crate::ui::{State, VIEWS, chrome};
+use crate::ui::{State, VIEWS};
 
 fn emitted(state: &mut State) -> String {
     let sequence = |effect| match effect {
@@ -92,7 +91,7 @@ fn ascii_mode_has_a_stand_in_for_every_symbol() {
 fn no_color_leaves_attributes_alone() {
     let mut state = sample::busy();
     state.look = Look::plain(&state.location.env.clone().with("NO_COLOR", "1"));
-    let (frame, _) = chrome::render(&state, Rect::new(0, 0, 80, 24));
+    let (frame, _) = crate::ui::snapshot::render(&state, 80, 24);
     assert!(frame.content.iter().all(|cell| (cell.fg, cell.bg) == (Color::Reset, Color::Reset)));
     assert!(frame[(1, 0)].modifier.contains(Modifier::REVERSED));
 }
@@ -111,7 +110,7 @@ proptest! {
         hear(state, Event::Cards(vec![sample::plan_card(3), sample::merge_card(2), sample::facts_card()]));
         for (key, columns, rows) in steps {
             press(state, key);
-            let (frame, _) = chrome::render(state, Rect::new(0, 0, columns, rows));
+            let (frame, _) = crate::ui::snapshot::render(state, columns, rows);
             prop_assert!(frame.content.iter().all(|cell| !cell.symbol().contains(char::is_control)));
         }
     }

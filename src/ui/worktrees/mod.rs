@@ -17,6 +17,7 @@ use serde::Deserialize;
 
 use super::action::{self, Move};
 use super::home::Station;
+use super::view::Offers;
 use super::widgets::{Keyed, Selection};
 use super::{Canvas, State, View, tasks};
 use crate::model::card::CardKind;
@@ -108,8 +109,8 @@ impl View for WorktreesView {
         refresh::measure(state, |path, _| answered.contains(&name_of(path)));
     }
 
-    fn offers(&self, state: &State, action: action::Action) -> bool {
-        match action {
+    fn offers<'a>(&self, state: &'a State) -> Offers<'a> {
+        Box::new(move |action| match action {
             action::Action::Worktrees(Action::Ledger) => {
                 tasks::applies(state, tasks::Action::Ledger)
             }
@@ -120,7 +121,7 @@ impl View for WorktreesView {
                 !state.views.worktrees.seeds.is_empty()
             }
             _ => true,
-        }
+        })
     }
 
     fn enrich(&self, state: &State, stations: &mut Vec<Station>) {
@@ -148,7 +149,9 @@ pub fn around<'s>(state: &'s State, folder: &Path) -> Option<&'s Path> {
 /// The root of the repository that has `checkout`.
 pub fn repo_of<'s>(state: &'s State, checkout: &Path) -> Option<&'s Path> {
     let view = &state.views.worktrees;
-    let main = || view.repos.iter().chain(&state.location.root).find(|root| *root == checkout);
+    let mut roots = view.repos.iter().chain(&state.location.root);
+    // Paths compare part by part, which is slow for every station's folders at every frame.
+    let main = || roots.find(|root| root.as_os_str() == checkout.as_os_str());
     view.linked.get(checkout).map(|linked| &linked.repo).or_else(main).map(PathBuf::as_path)
 }
 

@@ -1,9 +1,11 @@
 //! Reading the history back, as plain rows.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::rc::Rc;
 
 use chrono::DateTime;
+use foldhash::{HashMap, HashMapExt};
 use rusqlite::{Params, Row, params};
 
 use super::{COUNTS, History, QUARTER, SUMS, count, counts, stored};
@@ -18,22 +20,29 @@ pub type Span = Range<Millis>;
 pub struct Quarter {
     pub start: Millis,
     pub thread: Key,
-    pub model: String,
+    pub model: Rc<str>,
     pub service: Service,
     pub logged_usd: Option<f64>,
     pub replies: u64,
     smallest_prompt: u64,
     pub largest_prompt: u64,
     pub counts: Counts,
-    times: Option<String>,
+    /// Milliseconds from `start`.
+    offsets: Box<[u32]>,
 }
 
 impl Quarter {
     /// When each request came. A row that stands for several requests has no time.
     pub fn times(&self) -> impl Iterator<Item = Millis> {
-        let offsets = self.times.iter().flat_map(|times| times.split(','));
-        offsets.filter_map(|offset| Some(self.start + offset.parse::<Millis>().ok()?))
+        self.offsets.iter().map(|offset| self.start + Millis::from(*offset))
     }
+}
+
+/// The numbers in a `times` column. `str::parse` takes four times as long, for every request made.
+fn offsets(times: &[u8]) -> impl Iterator<Item = u32> {
+    let digit = |sum: u32, byte: &u8| sum.wrapping_mul(10).wrapping_add(u32::from(byte & 0xf));
+    let numbers = times.split(|byte| *byte == b',').filter(|digits| !digits.is_empty());
+    numbers.map(move |digits| digits.iter().fold(0, digit))
 }
 
 /// Requests that are priced alike.
@@ -141,23 +150,36 @@ impl History {
         Ok(places)
     }
 
-    /// In order of time.
-    pub(in crate::usage) fn quarters(&self, span: &Span) -> Result<Vec<Quarter>> {
+    /// What `take` makes of each, in order of time.
+    pub(in crate::usage) fn quarters<T>(
+        &self,
+        span: &Span,
+        mut take: impl FnMut(Quarter) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let sql = format!(
             "SELECT start, thread, model, fast, us_only, logged_usd, replies, largest_prompt, {COUNTS},
              times, smallest_prompt FROM quarters WHERE start >= ? AND start < ? ORDER BY start"
         );
+        let (mut models, mut times) = (BTreeSet::<Rc<str>>::new(), Vec::new());
         self.all(&sql, [span.start, span.end], |row| {
-            Ok(Quarter {
+            let name = row.get_ref(2)?.as_str()?;
+            let model = models.get(name).cloned().unwrap_or_else(|| {
+                let model = Rc::<str>::from(name);
+                models.insert(model.clone());
+                model
+            });
+            times.clear();
+            times.extend(offsets(row.get_ref(14)?.as_bytes_or_null()?.unwrap_or_default()));
+            take(Quarter {
                 start: row.get(0)?,
                 thread: row.get(1)?,
-                model: row.get(2)?,
+                model,
                 service: Service { fast: row.get(3)?, us_only: row.get(4)? },
                 logged_usd: row.get(5)?,
                 replies: count(row, 6)?,
                 largest_prompt: count(row, 7)?,
                 counts: counts(row, 8)?,
-                times: row.get(14)?,
+                offsets: times.as_slice().into(),
                 smallest_prompt: count(row, 15)?,
             })
         })
@@ -193,8 +215,12 @@ impl History {
         self.db.prepare_cached(&sql)?.query_row(values, |row| counts(row, 0))
     }
 
-    /// In order of time.
-    pub(in crate::usage) fn prompts(&self, span: &Span) -> Result<Vec<Prompt>> {
+    /// What `take` makes of each, in order of time.
+    pub(in crate::usage) fn prompts<T>(
+        &self,
+        span: &Span,
+        mut take: impl FnMut(Prompt) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let sql = "SELECT at, thread, is_typed FROM prompts WHERE at >= ? AND at < ? ORDER BY at";
         self.all(sql, [span.start, span.end], |row| {
             let author = match row.get(2)? {
@@ -202,7 +228,7 @@ impl History {
                 1 => Author::Person,
                 _ => Author::Either,
             };
-            Ok(Prompt { at: row.get(0)?, thread: row.get(1)?, author })
+            take(Prompt { at: row.get(0)?, thread: row.get(1)?, author })
         })
     }
 

@@ -5,20 +5,22 @@
 
 use std::collections::BTreeMap;
 
-use super::sums::RequestRow;
+use super::requests::RequestRow;
 use super::{Batch, SUMS, counts};
-use crate::agents::logs::{Counts, Key, Request};
+use crate::agents::logs::{Counts, Key};
 use crate::usage::UsageError;
 use crate::usage::price::plain_name;
 
 impl Batch<'_> {
     pub(super) fn reconcile(&mut self, conversation: &str) -> Result<(), UsageError> {
-        let mut reported = self.reported(conversation)?;
-        if reported.is_empty() {
+        let calls = "SELECT id FROM calls WHERE conversation = ?";
+        if !self.db.prepare_cached(calls)?.exists([conversation])? {
             return Ok(());
         }
+        let key = |request: &RequestRow| Key::of(["unlogged", conversation, &request.model]);
+        let mut reported = self.reported(conversation)?;
         for request in &reported {
-            self.remove(request.key)?;
+            self.remove(key(request))?;
         }
         self.sums.write(&self.db)?;
         let mut logged = self.logged(conversation)?;
@@ -31,30 +33,27 @@ impl Batch<'_> {
         logged.retain(|model, _| {
             !reported.iter().any(|request| plain_name(&request.model) == *model)
         });
-        for request in &mut reported {
+        for mut request in reported {
             logged.values_mut().for_each(|logged| cancel(&mut request.counts, logged));
             if !request.counts.is_empty() {
-                let Request { key, at, thread, .. } = *request;
-                self.insert(RequestRow { key, at, thread, prompt: 0, request })?;
+                self.waiting.requests.insert(key(&request), request);
             }
         }
         Ok(())
     }
 
-    fn reported(&self, conversation: &str) -> rusqlite::Result<Vec<Request>> {
+    fn reported(&self, conversation: &str) -> rusqlite::Result<Vec<RequestRow>> {
         let sql = format!(
             "SELECT model, max(at), thread, {SUMS} FROM calls WHERE conversation = ? GROUP BY model"
         );
         let mut query = self.db.prepare_cached(&sql)?;
         let rows = query.query_map([conversation], |row| {
-            let model: String = row.get(0)?;
-            Ok(Request {
-                key: Key::of(["unlogged", conversation, &model]),
+            Ok(RequestRow {
+                model: row.get(0)?,
                 at: row.get(1)?,
                 thread: row.get(2)?,
                 counts: counts(row, 3)?,
-                model,
-                ..Request::default()
+                ..RequestRow::default()
             })
         })?;
         rows.collect()

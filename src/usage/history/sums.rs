@@ -8,8 +8,9 @@ use std::fmt::Write;
 
 use rusqlite::{Connection, params};
 
+use super::requests::RequestRow;
 use super::{QUARTER, SUMS, columns, stored};
-use crate::agents::logs::{Counts, Key, Millis, Request, Service};
+use crate::agents::logs::{Counts, Key, Millis, Service};
 
 /// The sizes of prompt above which some listed price rises. Sums are split there, so that pricing
 /// one needs no look at its requests. Any other size works too, only slower.
@@ -25,17 +26,6 @@ const ADD: &str = "
         input = input + excluded.input, output = output + excluded.output,
         write_5m = write_5m + excluded.write_5m, write_1h = write_1h + excluded.write_1h,
         read = read + excluded.read, searches = searches + excluded.searches";
-
-/// A request as it is stored, which may be under another key, time and thread than its own.
-#[derive(Clone, Copy)]
-pub struct RequestRow<'a> {
-    pub key: Key,
-    pub at: Millis,
-    pub thread: Key,
-    /// 0 where it stands for several requests.
-    pub prompt: u64,
-    pub request: &'a Request,
-}
 
 /// What the requests of one sum share, besides their model.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -71,7 +61,8 @@ fn start_of(at: Millis) -> Millis {
 }
 
 impl Sums {
-    pub fn add(&mut self, RequestRow { at, thread, prompt, request, .. }: RequestRow) {
+    pub fn add(&mut self, request: &RequestRow) {
+        let RequestRow { at, thread, prompt, .. } = *request;
         let cell = Cell {
             start: start_of(at),
             thread,
@@ -106,7 +97,8 @@ impl Sums {
     }
 
     pub fn write(&mut self, db: &Connection) -> rusqlite::Result<()> {
-        let Self { added, stale } = std::mem::take(self);
+        let Self { mut added, stale } = std::mem::take(self);
+        added.sort_by_cached_key(|sum| sum.cell.start);
         for sum in added {
             let Cell { start, thread, service, is_logged, band } = sum.cell;
             let [input, output, write_5m, write_1h, read, searches] = columns(&sum.counts);

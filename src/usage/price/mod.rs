@@ -8,6 +8,7 @@ mod litellm;
 mod table;
 
 use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
 use chrono::NaiveDate;
 use derive::Derived;
@@ -194,14 +195,14 @@ impl From<Vec<Bill>> for Learned {
 pub(super) struct Pricer<'a> {
     prices: &'a Prices,
     history: &'a History,
-    listed: HashMap<String, Option<&'a (Rates, Source)>>,
+    listed: BTreeMap<Rc<str>, Option<&'a (Rates, Source)>>,
     /// All that a conversation has used, by model.
     used: HashMap<String, Vec<(String, Counts)>>,
 }
 
 impl<'a> Pricer<'a> {
     pub fn new(prices: &'a Prices, history: &'a History) -> Self {
-        Self { prices, history, listed: HashMap::new(), used: HashMap::new() }
+        Self { prices, history, listed: BTreeMap::new(), used: HashMap::new() }
     }
 
     pub fn cost(

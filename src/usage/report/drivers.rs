@@ -323,9 +323,9 @@ fn ratio(part: f64, whole: f64) -> Option<f64> {
 fn subagents(slices: &[Slice]) -> Vec<Subagent> {
     let groups = group(slices, |slice| {
         let thread = Some(&slice.filed.thread).filter(|thread| !thread.subagent.is_empty())?;
-        Some((thread.subagent_type.as_deref().unwrap_or("unnamed"), &slice.used.model))
+        Some((thread.subagent_type.as_deref().unwrap_or("unnamed"), &*slice.used.model))
     });
-    let subagent = |((agent, model), slices): ((&str, &String), Vec<&Slice>)| {
+    let subagent = |((agent, model), slices): ((&str, &str), Vec<&Slice>)| {
         let threads = slices.iter().map(|slice| &slice.filed.thread);
         let count = threads
             .map(|thread| (&thread.conversation, &thread.subagent))
@@ -333,7 +333,7 @@ fn subagents(slices: &[Slice]) -> Vec<Subagent> {
             .len();
         Subagent {
             agent: agent.to_owned(),
-            model: model.clone(),
+            model: model.to_owned(),
             count,
             totals: Totals::of(slices),
         }

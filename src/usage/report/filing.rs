@@ -1,9 +1,11 @@
 //! Whose usage it is: from a thread's folder to its repository, task and client.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashMapExt};
 
 use crate::agents::logs::{Key, Thread};
 use crate::model::RepoNames;

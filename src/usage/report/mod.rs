@@ -47,6 +47,10 @@ pub struct Scope {
 }
 
 impl Scope {
+    fn has(&self, day: NaiveDate, filed: &Filed) -> bool {
+        self.period.has(day) && self.has_client(&filed.client)
+    }
+
     fn has_client(&self, client: &str) -> bool {
         self.client.as_ref().is_none_or(|only| only == client)
     }
@@ -145,24 +149,28 @@ impl<'a> Reporter<'a> {
     }
 
     fn work(&self, scope: &Scope) -> Result<Work, UsageError> {
-        let quarters = self.history.quarters(&scope.period.span())?;
-        Ok(Work { stints: self.stints(scope, &quarters)?, slices: self.price(scope, quarters)? })
+        let all = self.unpriced(scope.period)?;
+        Ok(Work { stints: self.stints(scope, &all)?, slices: self.price(scope, all)? })
     }
 
     /// In order of time.
     fn slices(&self, scope: &Scope) -> Result<Vec<Slice>, UsageError> {
-        self.price(scope, self.history.quarters(&scope.period.span())?)
+        self.price(scope, self.unpriced(scope.period)?)
     }
 
-    fn price(&self, scope: &Scope, quarters: Vec<Quarter>) -> Result<Vec<Slice>, UsageError> {
-        let mut pricer = Pricer::new(&self.prices, self.history);
-        let mut slices = Vec::new();
-        for used in quarters {
+    /// Every client's, in the period and some hours around it.
+    fn unpriced(&self, period: Period) -> rusqlite::Result<Vec<Slice>> {
+        self.history.quarters(&period.span(), |used| {
             let (day, filed) = (self.zone.day(used.start), self.filing.thread(used.thread)?);
-            if scope.period.has(day) && scope.has_client(&filed.client) {
-                let cost = pricer.cost(&used, &filed.thread.conversation)?;
-                slices.push(Slice { used, day, filed, cost });
-            }
+            Ok(Slice { used, day, filed, cost: None })
+        })
+    }
+
+    fn price(&self, scope: &Scope, mut slices: Vec<Slice>) -> Result<Vec<Slice>, UsageError> {
+        slices.retain(|slice| scope.has(slice.day, &slice.filed));
+        let mut pricer = Pricer::new(&self.prices, self.history);
+        for Slice { used, filed, cost, .. } in &mut slices {
+            *cost = pricer.cost(used, &filed.thread.conversation)?;
         }
         Ok(slices)
     }
@@ -172,7 +180,7 @@ impl<'a> Reporter<'a> {
             slices
                 .iter()
                 .filter(|slice| holds(&slice.cost))
-                .map(|slice| slice.used.model.clone())
+                .map(|slice| slice.used.model.to_string())
                 .collect()
         };
         Pricing {

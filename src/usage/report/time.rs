@@ -1,6 +1,5 @@
 //! The person's time and the agents' time.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -8,11 +7,11 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::filing::Filed;
-use super::{Reporter, Scope};
+use super::{Reporter, Scope, Slice};
 use crate::agents::logs::{Author, Millis};
 use crate::model::config::usage::Usage;
 use crate::usage::UsageError;
-use crate::usage::history::{Prompt, Quarter};
+use crate::usage::history::{Prompt, UnloggedJob};
 
 const HOUR: f64 = 3_600_000.0;
 
@@ -116,32 +115,58 @@ impl Clock {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Moment {
     Prompt(u32),
-    /// One of a quarter's requests.
+    /// One of a slice's requests.
     Request(u32),
 }
 
 /// What the order of events in each conversation says.
 struct Turns {
-    /// The agent time of each quarter.
+    /// The agent time of each slice.
     worked: Vec<Millis>,
-    /// For each prompt the quarter that answered it, or else the last of its conversation.
-    answers: Vec<Option<usize>>,
+    /// For each prompt the slice that answered it, or else the last of its conversation.
+    answers: Vec<Option<u32>>,
 }
 
 impl Turns {
-    fn follow(&mut self, mut conversation: Vec<(Millis, Moment)>, mut clock: Clock) {
-        conversation.sort();
+    /// One conversation at a time, so that only its requests are spelled out.
+    fn of(slices: &[Slice], prompts: &[(Prompt, Rc<Filed>)], clock: Clock) -> Self {
+        let mut conversations = Vec::<Vec<Moment>>::new();
+        let requests = slices.iter().map(|it| &it.filed).zip((0..).map(Moment::Request));
+        let asked = prompts.iter().map(|it| &it.1).zip((0..).map(Moment::Prompt));
+        for (filed, moment) in requests.chain(asked) {
+            conversations.resize(conversations.len().max(filed.conversation + 1), Vec::new());
+            conversations[filed.conversation].push(moment);
+        }
+        let mut turns = Self { worked: vec![0; slices.len()], answers: vec![None; prompts.len()] };
+        let mut timed = Vec::new();
+        for moments in conversations {
+            timed.clear();
+            for moment in moments {
+                match moment {
+                    Moment::Prompt(index) => timed.push((prompts[index as usize].0.at, moment)),
+                    Moment::Request(index) => {
+                        timed.extend(slices[index as usize].used.times().map(|at| (at, moment)));
+                    }
+                }
+            }
+            timed.sort();
+            turns.follow(&timed, clock);
+        }
+        turns
+    }
+
+    fn follow(&mut self, conversation: &[(Millis, Moment)], mut clock: Clock) {
         let mut answer = None;
-        for (at, moment) in &conversation {
+        for (at, moment) in conversation {
             let gap = clock.tick(*at);
-            if let Moment::Request(quarter) = *moment {
-                self.worked[quarter as usize] += gap.unwrap_or(0);
-                answer = Some(quarter as usize);
+            if let Moment::Request(slice) = *moment {
+                self.worked[slice as usize] += gap.unwrap_or(0);
+                answer = Some(slice);
             }
         }
-        for (_, moment) in conversation.into_iter().rev() {
-            match moment {
-                Moment::Request(quarter) => answer = Some(quarter as usize),
+        for (_, moment) in conversation.iter().rev() {
+            match *moment {
+                Moment::Request(slice) => answer = Some(slice),
                 Moment::Prompt(prompt) => self.answers[prompt as usize] = answer,
             }
         }
@@ -149,65 +174,42 @@ impl Turns {
 }
 
 impl Reporter<'_> {
-    /// The time in `scope`. `quarters` are every client's, and so are the prompts that are timed,
-    /// or two clients could each be billed for one hour.
-    pub(super) fn stints(
-        &self,
-        scope: &Scope,
-        quarters: &[Quarter],
-    ) -> Result<Vec<Stint>, UsageError> {
+    /// The time in `scope`. `slices` are every client's, and so are the prompts that are timed, or
+    /// two clients could each be billed for one hour.
+    pub(super) fn stints(&self, scope: &Scope, slices: &[Slice]) -> Result<Vec<Stint>, UsageError> {
         let span = scope.period.span();
-        let prompts = self.history.prompts(&span)?;
-        let Turns { worked, answers } = self.turns(quarters, &prompts)?;
-        let models: Vec<Rc<str>> = quarters.iter().map(|it| it.model.as_str().into()).collect();
-        let mut stints = Vec::new();
-        let mut add = |ended, at, filed: Rc<Filed>, model, length| {
-            let day = self.zone.day(ended);
-            if scope.period.has(day) && scope.has_client(&filed.client) {
+        let prompts = self.history.prompts(&span, |it| Ok((it, self.filing.thread(it.thread)?)))?;
+        // The person has one timeline, whatever the number of conversations.
+        let mut clock = Clock::new(&self.config.usage);
+        let Turns { worked, answers } = Turns::of(slices, &prompts, clock);
+        let mut stints = Vec::with_capacity(slices.len() + prompts.len());
+        let mut add = |day, at, filed: Rc<Filed>, model, length| {
+            if scope.has(day, &filed) {
                 stints.push(Stint { day, at, filed, model, length });
             }
         };
-        for ((quarter, model), millis) in quarters.iter().zip(&models).zip(worked) {
-            let filed = self.filing.thread(quarter.thread)?;
-            add(quarter.start, quarter.start, filed, Some(model.clone()), Length::Agent(millis));
+        for (Slice { used, day, filed, .. }, millis) in slices.iter().zip(worked) {
+            add(*day, used.start, filed.clone(), Some(used.model.clone()), Length::Agent(millis));
         }
-        // The person has one timeline, whatever the number of conversations.
-        let mut clock = Clock::new(&self.config.usage);
-        for (prompt, answer) in prompts.iter().zip(answers) {
-            let filed = self.filing.thread(prompt.thread)?;
+        for ((prompt, filed), answer) in prompts.into_iter().zip(answers) {
             let is_typed = match prompt.author {
                 Author::Either => filed.job.is_none(),
                 author => author == Author::Person,
             };
             if is_typed {
-                let at = answer.map_or(prompt.at, |quarter| quarters[quarter].start);
-                let model = answer.map(|quarter| models[quarter].clone());
-                add(prompt.at, at, filed, model, Length::Person(clock.typed(prompt.at)));
+                let answer = answer.map(|slice| &slices[slice as usize].used);
+                let (at, model) =
+                    (answer.map_or(prompt.at, |it| it.start), answer.map(|it| it.model.clone()));
+                let length = Length::Person(clock.typed(prompt.at));
+                add(self.zone.day(prompt.at), at, filed, model, length);
             }
         }
-        for job in self.history.unlogged_jobs(&span)? {
-            let length = Length::Agent((job.ran.end - job.ran.start).max(0));
-            let filed = self.filing.thread(job.thread)?;
-            add(job.ran.end, job.ran.end, filed, job.model.map(Rc::from), length);
+        for UnloggedJob { thread, ran, model } in self.history.unlogged_jobs(&span)? {
+            let length = Length::Agent((ran.end - ran.start).max(0));
+            let filed = self.filing.thread(thread)?;
+            add(self.zone.day(ran.end), ran.end, filed, model.map(Rc::from), length);
         }
         Ok(stints)
-    }
-
-    fn turns(&self, quarters: &[Quarter], prompts: &[Prompt]) -> rusqlite::Result<Turns> {
-        let mut conversations = HashMap::<_, Vec<_>>::new();
-        for (index, quarter) in (0..).zip(quarters) {
-            let moments = conversations.entry(self.filing.thread(quarter.thread)?.conversation);
-            moments.or_default().extend(quarter.times().map(|at| (at, Moment::Request(index))));
-        }
-        for (index, prompt) in (0..).zip(prompts) {
-            let moments = conversations.entry(self.filing.thread(prompt.thread)?.conversation);
-            moments.or_default().push((prompt.at, Moment::Prompt(index)));
-        }
-        let mut turns =
-            Turns { worked: vec![0; quarters.len()], answers: vec![None; prompts.len()] };
-        let clock = Clock::new(&self.config.usage);
-        conversations.into_values().for_each(|moments| turns.follow(moments, clock));
-        Ok(turns)
     }
 }
 
