@@ -140,7 +140,8 @@ impl Estate {
         let terminals = descriptors.split_off(descriptors.len().min(3));
         let [file, socket, lock] =
             descriptors.try_into().map_err(|_| io::Error::other("nothing was handed over"))?;
-        let will = serde_json::from_reader(io::BufReader::new(File::from(file)))?;
+        // As bytes, so that the protocol's types need no second reader compiled for them.
+        let will = serde_json::from_slice(io::read_to_string(File::from(file))?.as_bytes())?;
         Ok(Self { will, listener: [socket, lock], terminals })
     }
 }

@@ -6,7 +6,7 @@
 //! # Adding a view
 //!
 //! A view is a file or folder with its state, its `Action` enum, an `act` function and a unit struct
-//! that implements [`View`]. `run/` is an example. Its keys go in `assets/keymap/<section>.toml`.
+//! that implements [`View`]. `run/` is an example. Its keys go in `assets/keymap/<section>.json`.
 //! Then add a `mod` line and an entry in [`VIEWS`] here, a field in `state.rs`, and a line in the
 //! table in `action.rs`. The same trait puts a strip, a side panel or figures on the home view.
 //!

@@ -60,9 +60,9 @@ fn the_page_of_keys_is_the_keymap() {
     let mut page = published.split("\n## ").next().unwrap().to_owned();
     for name in sections {
         let file =
-            std::fs::read_to_string(root.join(format!("assets/keymap/{name}.toml"))).unwrap();
-        let section: toml::Value = toml::from_str(&file).unwrap();
-        let text = |value: &toml::Value| value.as_str().unwrap().to_owned();
+            std::fs::read_to_string(root.join(format!("assets/keymap/{name}.json"))).unwrap();
+        let section: serde_json::Value = serde_json::from_str(&file).unwrap();
+        let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
         page += &format!(
             "\n## {}\n\n| Key | Does | In `[keys.{name}]` |\n|---|---|---|\n",
             text(&section["title"])

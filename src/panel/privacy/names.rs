@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use icu_normalizer::{ComposingNormalizerBorrowed, DecomposingNormalizerBorrowed};
 use regex::{Regex, RegexBuilder};
+use unicode_normalization::UnicodeNormalization;
 
 use super::finding::ScanError;
 use crate::model::config::Config;
@@ -34,8 +34,7 @@ impl Names {
     }
 
     fn of<'a>(listed: impl Iterator<Item = &'a String>) -> Result<Self, ScanError> {
-        let composer = ComposingNormalizerBorrowed::new_nfc();
-        let listed: Vec<_> = listed.map(|name| composer.normalize(name)).collect();
+        let listed: Vec<String> = listed.map(|name| name.nfc().collect()).collect();
         let mut names: Vec<Vec<&str>> = listed.iter().map(|name| words(name)).collect();
         names.retain(|words| !words.is_empty());
         // The first alternative that matches wins, so `Acme Corp` goes before `Acme`.
@@ -64,14 +63,14 @@ impl Names {
 
 /// A name's letters in lower case and without accents, which all its spellings share.
 pub(super) fn identity(name: &str) -> String {
-    let apart = DecomposingNormalizerBorrowed::new_nfd().normalize(name);
+    let apart: String = name.nfd().collect();
     apart.to_lowercase().chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
 /// A pattern for one letter. macOS stores an accent apart from it, and identifiers drop the accent.
 fn spellings(letter: char) -> String {
     let whole = letter.to_string();
-    let apart = DecomposingNormalizerBorrowed::new_nfd().normalize(&whole);
+    let apart: String = whole.nfd().collect();
     match apart.chars().next() {
         _ if apart == whole => regex::escape(&whole),
         Some(base) if base.is_ascii_alphabetic() => format!("(?:{whole}|{apart}|{base})"),

@@ -15,6 +15,7 @@ use crate::model::config::ConfigError;
 use crate::model::config::dashboard::Keys;
 use crate::model::config::document::advise;
 
+/// They are JSON, since the first frame waits for them and TOML takes five times as long.
 static DEFAULTS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/assets/keymap");
 
 #[derive(Deserialize)]
@@ -71,7 +72,7 @@ impl Default for Keymap {
             let sections = DEFAULTS.files().map(|file| {
                 let name = file.path().file_stem().unwrap_or_default().to_string_lossy();
                 read_section(&name, file.contents_utf8().unwrap_or_default())
-                    .unwrap_or_else(|problem| panic!("assets/keymap/{name}.toml: {problem}"))
+                    .unwrap_or_else(|problem| panic!("assets/keymap/{name}.json: {problem}"))
             });
             Keymap(sections.flatten().collect())
         });
@@ -80,7 +81,7 @@ impl Default for Keymap {
 }
 
 fn read_section(section: &str, text: &str) -> Result<Vec<Binding>, String> {
-    let file: SectionFile = toml::from_str(text).map_err(|error| error.to_string())?;
+    let file: SectionFile = serde_json::from_str(text).map_err(|error| error.to_string())?;
     let binding = |entry: Entry| {
         let action = serde_json::from_value(serde_json::json!({ section: entry.action }));
         Ok(Binding {

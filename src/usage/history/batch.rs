@@ -7,7 +7,7 @@ use rusqlite::{OptionalExtension, Params, ToSql, Transaction, TransactionBehavio
 
 use super::sums::Sums;
 use super::waiting::Waiting;
-use super::{History, Prompt, READING_CACHE, WRITING_CACHE, columns};
+use super::{History, Models, Prompt, columns};
 use crate::agents::logs::{Bookmark, Counts, Entry, Key, LogFile, Millis, PlanReading, Thread};
 use crate::usage::UsageError;
 
@@ -18,6 +18,7 @@ pub struct Batch<'a> {
     pub(super) db: Transaction<'a>,
     pub(super) waiting: Waiting,
     pub(super) sums: Sums,
+    pub(super) models: Models,
     /// False in a first scan, which then looks no request up.
     pub(super) has_requests: bool,
     /// Only Codex's logs make any, and looking for one would slow every new request.
@@ -31,13 +32,20 @@ impl History {
         &self,
         fill: impl FnOnce(&mut Batch) -> Result<T>,
     ) -> Result<T> {
-        self.db.pragma_update(None, "cache_size", WRITING_CACHE)?;
         let db = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
         let has_aliases = db.prepare_cached("SELECT id FROM aliases")?.exists([])?;
         let has_requests = db.prepare_cached("SELECT id FROM requests")?.exists([])?;
-        let (waiting, sums, conversations) = Default::default();
-        let mut batch =
-            Batch { history: self, db, waiting, sums, has_requests, has_aliases, conversations };
+        let (waiting, sums, models, conversations) = Default::default();
+        let mut batch = Batch {
+            history: self,
+            db,
+            waiting,
+            sums,
+            models,
+            has_requests,
+            has_aliases,
+            conversations,
+        };
         let value = fill(&mut batch)?;
         batch.settle()?;
         for conversation in std::mem::take(&mut batch.conversations) {
@@ -45,7 +53,6 @@ impl History {
         }
         batch.settle()?;
         batch.db.commit()?;
-        self.db.pragma_update(None, "cache_size", READING_CACHE)?;
         Ok(value)
     }
 

@@ -9,6 +9,9 @@ mod sums;
 mod transfer;
 mod waiting;
 
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
 pub(super) use batch::Batch;
 pub(super) use read::{
     Bill, Clear, JobRow, Prompt, Quarter, Requests, Span, ThreadRow, UnloggedJob,
@@ -22,11 +25,6 @@ use crate::system::store::database;
 
 const MIGRATIONS: [&str; 2] = [include_str!("format-1.sql"), include_str!("format-2.sql")];
 pub(super) const QUARTER: Millis = 15 * 60 * 1000;
-
-/// In SQLite's terms, where a negative size is in kB. A report reads most pages once, and fresh
-/// memory for each costs more than reading it. A scan writes all over the file, as keys are hashes.
-const READING_CACHE: i32 = -400;
-const WRITING_CACHE: i32 = -16_000;
 
 /// The columns of [`Counts`], in the order that every table and query has them.
 const COUNTS: &str = "input, output, write_5m, write_1h, read, searches";
@@ -45,11 +43,26 @@ impl History {
         let db = database::open(&home.data_dir().join("usage.db"), &MIGRATIONS)?;
         // A statement that inserts many rows keeps a journal of its own, which need not be a file.
         db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")?;
-        db.pragma_update(None, "cache_size", READING_CACHE)?;
+        // Keys are hashes, so a scan writes all over the file: 16 MB of cache keeps it quick.
+        db.execute_batch("PRAGMA cache_size = -16000")?;
         // Each batch of that scan would end in a checkpoint, which waits for the disk twice.
         db.execute_batch("PRAGMA wal_autocheckpoint = 16000; PRAGMA journal_size_limit = 4000000")?;
         db.set_prepared_statement_cache_capacity(48);
         Ok(Self { home: home.clone(), db })
+    }
+}
+
+/// The names of models, each kept once for the many rows that have it.
+#[derive(Default)]
+struct Models(BTreeSet<Rc<str>>);
+
+impl Models {
+    fn named(&mut self, name: &str) -> Rc<str> {
+        self.0.get(name).cloned().unwrap_or_else(|| {
+            let model = Rc::<str>::from(name);
+            self.0.insert(model.clone());
+            model
+        })
     }
 }
 

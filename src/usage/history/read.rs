@@ -1,6 +1,6 @@
 //! Reading the history back, as plain rows.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -8,7 +8,7 @@ use chrono::DateTime;
 use foldhash::{HashMap, HashMapExt};
 use rusqlite::{Params, Row, params};
 
-use super::{COUNTS, History, QUARTER, SUMS, count, counts, stored};
+use super::{COUNTS, History, Models, QUARTER, SUMS, count, counts, stored};
 use crate::agents::logs::{Author, Counts, Key, Millis, PlanReading, PlanWindow, Service, Thread};
 use crate::model::spend::ModelUse;
 
@@ -160,20 +160,14 @@ impl History {
             "SELECT start, thread, model, fast, us_only, logged_usd, replies, largest_prompt, {COUNTS},
              times, smallest_prompt FROM quarters WHERE start >= ? AND start < ? ORDER BY start"
         );
-        let (mut models, mut times) = (BTreeSet::<Rc<str>>::new(), Vec::new());
+        let (mut models, mut times) = (Models::default(), Vec::new());
         self.all(&sql, [span.start, span.end], |row| {
-            let name = row.get_ref(2)?.as_str()?;
-            let model = models.get(name).cloned().unwrap_or_else(|| {
-                let model = Rc::<str>::from(name);
-                models.insert(model.clone());
-                model
-            });
             times.clear();
             times.extend(offsets(row.get_ref(14)?.as_bytes_or_null()?.unwrap_or_default()));
             take(Quarter {
                 start: row.get(0)?,
                 thread: row.get(1)?,
-                model,
+                model: models.named(row.get_ref(2)?.as_str()?),
                 service: Service { fast: row.get(3)?, us_only: row.get(4)? },
                 logged_usd: row.get(5)?,
                 replies: count(row, 6)?,

@@ -1,5 +1,7 @@
 //! Counting each request once, however often the logs show it.
 
+use std::rc::Rc;
+
 use rusqlite::types::ValueRef::{self, Integer, Null, Real};
 use rusqlite::{OptionalExtension, params};
 
@@ -13,7 +15,7 @@ type Result<T> = rusqlite::Result<T>;
 pub struct RequestRow {
     pub at: Millis,
     pub thread: Key,
-    pub model: String,
+    pub model: Rc<str>,
     pub service: Service,
     pub is_reply: bool,
     /// 0 where it stands for several requests.
@@ -34,7 +36,7 @@ impl RequestRow {
             key.into(),
             Integer(self.at),
             self.thread.into(),
-            self.model.as_str().into(),
+            (*self.model).into(),
             Integer(self.service.fast.into()),
             Integer(self.service.us_only.into()),
             Integer(self.is_reply.into()),
@@ -82,7 +84,7 @@ impl Batch<'_> {
         let row = RequestRow {
             at,
             thread,
-            model,
+            model: self.models.named(&model),
             service,
             is_reply,
             prompt,
@@ -93,7 +95,8 @@ impl Batch<'_> {
         };
         self.put(key, row, counted)?;
         for (number, (model, counts)) in (0..).zip(asides) {
-            let (key, prompt) = (key.and(number), counts.prompt());
+            let (key, prompt, model) =
+                (key.and(number), counts.prompt(), self.models.named(&model));
             let aside = RequestRow { at, thread, model, prompt, counts, ..RequestRow::default() };
             self.put(key, aside, self.counted(key)?)?;
         }

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::rc::Rc;
 
 use rusqlite::{Connection, params};
 
@@ -40,7 +41,7 @@ struct Cell {
 #[derive(Default)]
 struct Sum {
     cell: Cell,
-    model: String,
+    model: Rc<str>,
     logged_usd: f64,
     replies: u32,
     smallest_prompt: u64,

@@ -65,7 +65,9 @@ fn insert<'a, Row, const WIDTH: usize>(
         let sql = format!("{into} VALUES {}", vec![marks; length].join(","));
         let mut statement = db.prepare_cached(&sql)?;
         for rows in rows.chunks(length) {
-            statement.execute(params_from_iter(rows.iter().flat_map(|it| values(it.1, it.0))))?;
+            // Gathered first, so that the waits for memory overlap.
+            let rows: Vec<_> = rows.iter().map(|(key, row)| values(row, *key)).collect();
+            statement.execute(params_from_iter(rows.as_flattened()))?;
         }
     }
     Ok(())
