@@ -1,7 +1,7 @@
 //! The loop: it takes messages, runs effects, draws when something changed, and otherwise sleeps.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -57,27 +57,10 @@ pub enum UiError {
 
 /// Shows the dashboard until the person detaches or a signal ends it.
 pub fn run(launch: Launch) -> Result<(), UiError> {
-    let Launch { home, env, folder, banner, attach } = launch;
-    let root = match &attach {
-        Some(pane) => pane.repo.clone(),
-        // The usual case is settled without git, since the first frame waits for this.
-        None => layout::main_checkout_around(&folder)
-            .or_else(|| Some(Repo::discover(&folder, &env).ok()?.root().to_owned())),
-    };
-    let location = Location { home, env, config: Arc::default(), folder, root };
-    let config_text = settings::text(&location);
-    let mut state = settings::first_state(location, Utc::now());
-    state.banner = banner;
-    state.area = terminal::area()?;
-    state.attached = attach.is_some();
-    state.restart();
-    if let Some(pane) = attach {
-        pane::attach(&mut state, pane);
-    }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let chores = TaskTracker::new();
     let ended = runtime.block_on(async {
-        let ended = Loop::start(state, config_text, chores.clone())?.run().await;
+        let ended = Loop::start(launch, chores.clone()).await?.run().await;
         // Work such as removing a worktree must not be cut off halfway.
         chores.close();
         let mut signals = Signals::catch()?;
@@ -132,18 +115,28 @@ struct Loop {
 }
 
 impl Loop {
-    fn start(state: State, config_text: Option<String>, chores: TaskTracker) -> io::Result<Self> {
+    async fn start(launch: Launch, chores: TaskTracker) -> Result<Self, UiError> {
+        let Launch { home, env, folder, banner, attach } = launch;
         let (sender, inbox) = mpsc::channel(INBOX);
         let (connected, client) = watch::channel(None);
         let (to_panes, for_panes) = mpsc::channel(PANE_QUEUE);
-        let location = state.location.clone();
-        tokio::spawn(link::keep(
-            location.home.clone(),
-            location.env.clone(),
-            connected,
-            sender.clone(),
-        ));
+        tokio::spawn(link::keep(home.clone(), env.clone(), connected, sender.clone()));
         tokio::spawn(link::tell_panes(client.clone(), for_panes));
+        let panes_root = attach.as_ref().map(|pane| pane.repo.clone());
+        // On another thread, while this one hears from the server.
+        let reading = tokio::task::spawn_blocking(move || {
+            let root = panes_root.unwrap_or_else(|| root_around(&folder, &env));
+            let location = Location { home, env, config: Arc::default(), folder, root };
+            (settings::text(&location), settings::load(&location), location)
+        });
+        let (config_text, loaded, location) = reading.await.map_err(|_| UiError::Panicked)?;
+        let mut state = settings::first_state(location, loaded, Utc::now());
+        (state.banner, state.area, state.attached) = (banner, terminal::area()?, attach.is_some());
+        state.restart();
+        if let Some(pane) = attach {
+            pane::attach(&mut state, pane);
+        }
+        let location = state.location.clone();
         let feeds_begin = Instant::now() + HEAD_START;
         let feed = Feed { location, inbox: sender.clone(), stopped: CancellationToken::new() };
         tokio::spawn(at(Some(feeds_begin)).then(|()| settings::follow(feed, config_text)));
@@ -314,6 +307,12 @@ impl Loop {
         }
         Ok(Some(console))
     }
+}
+
+fn root_around(folder: &Path, env: &Env) -> Option<PathBuf> {
+    // The usual case is settled without git, since the first frame waits for this.
+    layout::main_checkout_around(folder)
+        .or_else(|| Some(Repo::discover(folder, env).ok()?.root().to_owned()))
 }
 
 async fn call(

@@ -18,15 +18,18 @@ use crate::system::disk;
 /// Editors save in several steps.
 const SETTLE: Duration = Duration::from_millis(80);
 
-struct Loaded {
+pub struct Loaded {
     config: Config,
     repo_names: RepoNames,
     look: Result<Look, ConfigError>,
     keymap: Result<Keymap, ConfigError>,
 }
 
-pub fn first_state(location: Location, now: DateTime<Utc>) -> State {
-    let loaded = load(&location);
+pub fn first_state(
+    location: Location,
+    loaded: Result<Loaded, ConfigError>,
+    now: DateTime<Utc>,
+) -> State {
     let look = loaded.as_ref().ok().and_then(|loaded| loaded.look.as_ref().ok());
     let look = look.cloned().unwrap_or_else(|| Look::plain(&location.env));
     let mut state = State::new(location, look, now);
@@ -39,7 +42,7 @@ pub fn text(location: &Location) -> Option<String> {
     disk::read_text(&location.home.config_file(), config::document::SIZE_LIMIT).ok()
 }
 
-fn load(location: &Location) -> Result<Loaded, ConfigError> {
+pub fn load(location: &Location) -> Result<Loaded, ConfigError> {
     let config = Config::load(&location.home)?;
     let look = Look::load(&config.dashboard, &location.home, &location.env);
     Ok(Loaded {

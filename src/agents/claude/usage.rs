@@ -255,6 +255,20 @@ struct Memory {
     /// The latest thread and its key, which nearly every line shares with the one before.
     #[serde(skip)]
     thread: Option<(Thread, Key)>,
+    /// The same for a reply's id, as a reply has a line for each block of its content.
+    #[serde(skip)]
+    reply: (String, Option<Key>),
+}
+
+impl Memory {
+    fn reply_key(&mut self, id: &str) -> Key {
+        let (last, key) = &mut self.reply;
+        if last != id {
+            id.clone_into(last);
+            *key = None;
+        }
+        *key.get_or_insert_with(|| Key::of(["reply", id]))
+    }
 }
 
 /// Has a search look first for `e"`. Most of a log is the inside of strings, where a quote follows
@@ -338,7 +352,7 @@ impl Transcript {
         let request_id = text(&line.request_id);
         let id = text(&message.id).or(request_id).or(text(&line.uuid)).unwrap_or_default();
         let reply = Request {
-            key: Key::of(["reply", id]),
+            key: memory.reply_key(id),
             at: self.time(line),
             thread: self.thread(line, memory, found),
             is_reply: true,
