@@ -114,7 +114,7 @@ impl CleanCheckout<'_> {
         if !setup.is_empty() {
             let started = Instant::now();
             checkouts.run_setup(&setup, self.path())?;
-            self.note_if_cold(started);
+            self.note_step(&setup, started);
             // A setup that rewrites a lock file must not change what is judged.
             self.check_out(commit)?;
         }
@@ -134,7 +134,7 @@ impl CleanCheckout<'_> {
         self.slot.has_new_build = false;
         let exit = door.command(shell, Guest::Check, command, self.path())?;
         if exit.ending.is_an_answer() {
-            self.note_if_cold(started);
+            self.note_step(command, started);
             self.slot.has_new_build = true;
         }
         repo.checkout_at(self.path())?;
@@ -192,9 +192,9 @@ impl CleanCheckout<'_> {
         })
     }
 
-    fn note_if_cold(&self, started: Instant) {
-        if let Some(loan) = self.loan.as_ref().filter(|_| !self.slot.is_warm) {
-            loan.note_cold_step(started.elapsed());
+    fn note_step(&self, command: &str, started: Instant) {
+        if let Some(loan) = &self.loan {
+            loan.note_step(command, started.elapsed(), self.slot.is_warm);
         }
     }
 

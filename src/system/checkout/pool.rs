@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use super::{Shell, WorkError};
 
-/// A job waits this share of a cold start. Where building is most of a check, the warm checkout is
-/// back well within that; where nothing is built, it is the most that is lost.
-const PATIENCE: f64 = 0.25;
+/// Until a warm run has been timed, a job waits this share of a cold one. Where building is most of
+/// a check, the warm checkout is back within that; where nothing is built, it is the most that is lost.
+const PATIENCE: f64 = 1.0 / 3.0;
 /// How soon a waiting job notices that it was called off.
 const GLANCE: Duration = Duration::from_millis(100);
 
@@ -21,9 +21,29 @@ pub(super) struct Pool<T> {
 struct State<T> {
     /// The warmest is last.
     idle: Vec<T>,
-    loans: usize,
-    /// The longest that a setup or a command has taken in a new checkout.
-    cold_start: Duration,
+    loans: u32,
+    waiting: u32,
+    slowest: Step,
+}
+
+/// The setup or command that has taken longest in a new checkout.
+#[derive(Debug, Default)]
+struct Step {
+    command: String,
+    cold: Duration,
+    /// What it last took in a used one.
+    warm: Option<Duration>,
+}
+
+impl Step {
+    /// How long a job should wait for one of `loans`, with `ahead` jobs before it.
+    fn patience(&self, ahead: u32, loans: u32) -> Duration {
+        let Some(warm) = self.warm else { return self.cold.mul_f64(PATIENCE) };
+        let saved = self.cold.saturating_sub(warm);
+        // The loan that is out has begun, so on average half of it is left.
+        let expected = warm / 2 + warm * (ahead / loans.max(1));
+        if expected < saved { saved } else { Duration::ZERO }
+    }
 }
 
 /// While this lives, others may wait for its holder's checkout.
@@ -31,7 +51,7 @@ pub(super) struct Loan<'a, T>(&'a Pool<T>);
 
 impl<T> Default for Pool<T> {
     fn default() -> Self {
-        let state = State { idle: Vec::new(), loans: 0, cold_start: Duration::ZERO };
+        let state = State { idle: Vec::new(), loans: 0, waiting: 0, slowest: Step::default() };
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 }
@@ -40,21 +60,30 @@ impl<T> Pool<T> {
     /// With no checkout, the caller makes one and may give that back.
     pub fn borrow(&self, shell: &dyn Shell) -> Result<(Option<T>, Loan<'_, T>), WorkError> {
         let started = Instant::now();
+        let mut state = self.state();
+        let ahead = state.waiting;
         let should_wait = |state: &State<T>| {
-            let is_patient = started.elapsed() < state.cold_start.mul_f64(PATIENCE);
+            let is_patient = started.elapsed() < state.slowest.patience(ahead, state.loans);
             state.idle.is_empty() && state.loans > 0 && is_patient
         };
-        // Saying takes other locks, so it is done outside this one.
-        let will_wait = should_wait(&self.state());
-        if will_wait {
+        let mut is_wanted = Ok(());
+        if should_wait(&state) {
+            state.waiting += 1;
+            // Saying takes other locks, so it is done outside this one.
+            drop(state);
             shell.say("waiting for a warm checkout");
+            state = self.state();
+            while should_wait(&state) {
+                is_wanted = shell.carry_on();
+                if is_wanted.is_err() {
+                    break;
+                }
+                let woken = self.changed.wait_timeout(state, GLANCE);
+                state = woken.unwrap_or_else(PoisonError::into_inner).0;
+            }
+            state.waiting -= 1;
         }
-        let mut state = self.state();
-        while should_wait(&state) {
-            shell.carry_on()?;
-            state =
-                self.changed.wait_timeout(state, GLANCE).unwrap_or_else(PoisonError::into_inner).0;
-        }
+        is_wanted?;
         state.loans += 1;
         Ok((state.idle.pop(), Loan(self)))
     }
@@ -69,9 +98,16 @@ impl<T> Pool<T> {
 }
 
 impl<T> Loan<'_, T> {
-    pub fn note_cold_step(&self, took: Duration) {
-        let mut state = self.0.state();
-        state.cold_start = state.cold_start.max(took);
+    /// Notes how long a setup or a command took, in a checkout that is new or `is_warm`.
+    pub fn note_step(&self, command: &str, took: Duration, is_warm: bool) {
+        let slowest = &mut self.0.state().slowest;
+        let is_same = slowest.command == command;
+        if is_warm && is_same {
+            slowest.warm = Some(took);
+        } else if !is_warm && took > slowest.cold {
+            let warm = slowest.warm.filter(|_| is_same);
+            *slowest = Step { command: command.to_owned(), cold: took, warm };
+        }
     }
 
     pub fn give_back(&self, checkout: T) {
@@ -141,7 +177,7 @@ mod tests {
         let pool = Pool::default();
         let holder = Holder { loan: Mutex::default(), then };
         let (_, loan) = pool.borrow(&holder).unwrap();
-        loan.note_cold_step(cold_start);
+        loan.note_step("make", cold_start, false);
         holder.loan.lock().unwrap().replace(loan);
         pool.borrow(&holder).map(|(checkout, _)| checkout)
     }
@@ -150,6 +186,26 @@ mod tests {
     fn a_warm_checkout_is_waited_for_only_where_a_cold_start_is_slow() {
         assert_eq!(second_job_gets(A_DAY, Then::GivesBack).unwrap(), Some("warm"));
         assert_eq!(second_job_gets(Duration::ZERO, Then::GivesBack).unwrap(), None);
+    }
+
+    #[test]
+    fn a_queue_for_a_warm_checkout_is_joined_only_while_it_is_the_quicker_way() {
+        let patience = |warm: &[(&str, u64)], ahead, loans| {
+            let pool = Pool::<()>::default();
+            let loan = Loan(&pool);
+            pool.state().loans = 1;
+            loan.note_step("make", Duration::from_secs(30), false);
+            for (command, seconds) in warm {
+                loan.note_step(command, Duration::from_secs(*seconds), true);
+            }
+            pool.state().slowest.patience(ahead, loans).as_secs_f64().round()
+        };
+        assert_eq!(patience(&[], 0, 1), 10.0);
+        assert_eq!(patience(&[("grep", 0)], 0, 1), 10.0, "another command says nothing of it");
+        assert_eq!(patience(&[("make", 6)], 3, 1), 24.0);
+        assert_eq!(patience(&[("make", 6)], 4, 1), 0.0);
+        assert_eq!(patience(&[("make", 6)], 4, 2), 24.0);
+        assert_eq!(patience(&[("make", 28)], 0, 1), 0.0, "nothing is built");
     }
 
     #[test]
