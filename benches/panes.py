@@ -343,19 +343,20 @@ def idle(bench: Bench) -> None:
 
 
 def first_frame(bench: Bench) -> None:
-    def measure(side: Side) -> list[float]:
-        fill_the_line(side)
-        waits = []
-        for _ in range(21):
-            with side.overview() as client:
-                client.wait_for(READY)
-                waits.append((time.perf_counter() - client.started) * 1000)
-                client.drain(0.2)
-        return waits
+    def wait(side: Side) -> float:
+        with side.overview() as client:
+            client.wait_for(READY)
+            waited = (time.perf_counter() - client.started) * 1000
+            client.drain(0.2)
+        return waited
 
-    [ours], [theirs] = bench.in_turn(measure, 1)
+    with bench.fresh(Kitchen) as kitchen, bench.fresh(Tmux) as tmux:
+        fill_the_line(kitchen)
+        fill_the_line(tmux)
+        # Turn and turn about, since the machine's speed drifts by more than the difference.
+        ours, theirs = zip(*((wait(kitchen), wait(tmux)) for _ in range(51)), strict=True)
     row("first frame: median, ms", statistics.median(ours), statistics.median(theirs), 1)
-    row("first frame: slowest of 21, ms", max(ours), max(theirs), 1)
+    row("first frame: slowest of 51, ms", max(ours), max(theirs), 1)
 
 
 def memory(bench: Bench) -> None:

@@ -24,13 +24,14 @@ pub fn run(Args { name }: Args, context: &Context) -> Result<(), Failure> {
     let find = || Stations(Request::Attach(name.clone()));
     let pane: PaneInfo = Session::open(context)?.call(find())?;
     let Context { home, env, folder, .. } = context;
-    ui::run(Launch {
+    let launch = Launch {
         home: home.clone(),
         env: env.clone(),
         folder: folder.clone(),
         banner: None,
         attach: Some(pane),
-    })?;
+    };
+    ui::run(launch.prepare())?;
     let Some(session) = Session::open_if_up(context)? else {
         return Err(crate::client::lost().into());
     };

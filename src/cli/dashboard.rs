@@ -7,17 +7,12 @@ use crate::ui::{self, Launch};
 
 pub fn run(context: &Context) -> Result<(), Failure> {
     require_terminal(context)?;
+    let (home, env, folder) = (context.home.clone(), context.env.clone(), context.folder.clone());
+    let dashboard = Launch { home, env, folder, banner: None, attach: None }.prepare();
     context.config()?;
     super::server::offer_restart(context)?;
     super::init::offer(context)?;
-    let Context { home, env, folder, .. } = context;
-    Ok(ui::run(Launch {
-        home: home.clone(),
-        env: env.clone(),
-        folder: folder.clone(),
-        banner: None,
-        attach: None,
-    })?)
+    Ok(ui::run(dashboard)?)
 }
 
 pub fn has_terminal(context: &Context) -> bool {

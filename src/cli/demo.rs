@@ -42,13 +42,14 @@ fn on_screen(demo: &Demo) -> Result<(), Failure> {
         Ok(client.call::<PaneInfo>(agent).await?)
     })?;
     let banner = Some(demo::NOTICE.to_owned());
-    Ok(ui::run(Launch {
+    let launch = Launch {
         home: demo.home.clone(),
         env: demo.env.clone(),
         folder: demo.repo.clone(),
         banner,
         attach: None,
-    })?)
+    };
+    Ok(ui::run(launch.prepare())?)
 }
 
 fn headless(demo: &Demo, context: &Context) -> Result<(), Failure> {

@@ -19,16 +19,14 @@ const HINT_GAP: u16 = 2;
 
 type Hint = (Action, Line<'static>);
 
-/// Draws on `buffer`, whatever it held.
+/// Draws on `buffer`, whatever it held. The look has yet to finish it.
 pub fn render(state: &State, area: Rect, buffer: &mut Buffer) -> Drawn {
     buffer.content.clear();
     buffer.resize(area);
     let (theme, keymap) = (state.theme(), &state.keymap);
     let mut canvas = Canvas { buffer, theme, keymap, now: state.now, drawn: Drawn::default() };
     draw(state, &mut canvas, area);
-    let drawn = canvas.drawn;
-    state.look.finish(buffer);
-    drawn
+    canvas.drawn
 }
 
 fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
@@ -50,9 +48,8 @@ fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
         state.view().draw(state, canvas, body);
     }
     let notice = notice::rows(state, canvas, body.width);
-    let [clear, band] =
-        Layout::vertical([Constraint::Fill(1), Constraint::Length(notice.len() as u16)])
-            .areas(body);
+    let clear = Rect { height: body.height.saturating_sub(notice.len() as u16), ..body };
+    let band = Rect { y: clear.bottom(), height: body.height - clear.height, ..body };
     let above = &state.layers[screen.map_or(0, |screen| screen + 1)..];
     for opened in above.iter().filter(|opened| !opened.veiled) {
         let is_inline = opened.layer.kind() == Kind::Inline;

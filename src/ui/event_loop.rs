@@ -1,8 +1,6 @@
 //! The loop: it takes messages, runs effects, draws when something changed, and otherwise sleeps.
 
 use std::io;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::Utc;
@@ -16,15 +14,14 @@ use tokio_util::task::TaskTracker;
 
 use super::effect::Effect;
 use super::feed::Feed;
+use super::launch::Prepared;
 use super::state::Location;
 use super::terminal::{self, Frame, Input, Signals, Terminal};
 use super::update::{Message, update};
-use super::{State, chrome, editor, link, pane, screens, settings};
+use super::{State, chrome, editor, link, screens, settings};
 use crate::client::Client;
-use crate::model::config::Home;
+use crate::model::PaneInput;
 use crate::model::protocol::{Fault, Request, panes};
-use crate::model::{Env, PaneInfo, PaneInput};
-use crate::system::git::{Repo, layout};
 
 /// The least time between frames, unless a key has been pressed since the last.
 const FRAME: Duration = Duration::from_millis(16);
@@ -37,16 +34,6 @@ const INBOX: usize = 64;
 /// Past this many, messages to a server that has stalled are dropped, and the person is told.
 const PANE_QUEUE: usize = 4096;
 
-pub struct Launch {
-    pub home: Home,
-    pub env: Env,
-    pub folder: PathBuf,
-    /// A line that stays above every view.
-    pub banner: Option<String>,
-    /// A pane to show instead of the dashboard.
-    pub attach: Option<PaneInfo>,
-}
-
 #[derive(Debug, thiserror::Error)]
 pub enum UiError {
     #[error("cannot use the terminal: {0}")]
@@ -56,11 +43,12 @@ pub enum UiError {
 }
 
 /// Shows the dashboard until the person detaches or a signal ends it.
-pub fn run(launch: Launch) -> Result<(), UiError> {
+pub fn run(prepared: Prepared) -> Result<(), UiError> {
+    let (state, config_text) = prepared.into_state(terminal::area()?).ok_or(UiError::Panicked)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let chores = TaskTracker::new();
     let ended = runtime.block_on(async {
-        let ended = Loop::start(launch, chores.clone()).await?.run().await;
+        let ended = Loop::start(state, config_text, chores.clone())?.run().await;
         // Work such as removing a worktree must not be cut off halfway.
         chores.close();
         let mut signals = Signals::catch()?;
@@ -115,28 +103,14 @@ struct Loop {
 }
 
 impl Loop {
-    async fn start(launch: Launch, chores: TaskTracker) -> Result<Self, UiError> {
-        let Launch { home, env, folder, banner, attach } = launch;
+    fn start(state: State, config_text: Option<String>, chores: TaskTracker) -> io::Result<Self> {
         let (sender, inbox) = mpsc::channel(INBOX);
         let (connected, client) = watch::channel(None);
         let (to_panes, for_panes) = mpsc::channel(PANE_QUEUE);
-        tokio::spawn(link::keep(home.clone(), env.clone(), connected, sender.clone()));
-        tokio::spawn(link::tell_panes(client.clone(), for_panes));
-        let panes_root = attach.as_ref().map(|pane| pane.repo.clone());
-        // On another thread, while this one hears from the server.
-        let reading = tokio::task::spawn_blocking(move || {
-            let root = panes_root.unwrap_or_else(|| root_around(&folder, &env));
-            let location = Location { home, env, config: Arc::default(), folder, root };
-            (settings::text(&location), settings::load(&location), location)
-        });
-        let (config_text, loaded, location) = reading.await.map_err(|_| UiError::Panicked)?;
-        let mut state = settings::first_state(location, loaded, Utc::now());
-        (state.banner, state.area, state.attached) = (banner, terminal::area()?, attach.is_some());
-        state.restart();
-        if let Some(pane) = attach {
-            pane::attach(&mut state, pane);
-        }
         let location = state.location.clone();
+        let (home, env) = (location.home.clone(), location.env.clone());
+        tokio::spawn(link::keep(home, env, connected, sender.clone()));
+        tokio::spawn(link::tell_panes(client.clone(), for_panes));
         let feeds_begin = Instant::now() + HEAD_START;
         let feed = Feed { location, inbox: sender.clone(), stopped: CancellationToken::new() };
         tokio::spawn(at(Some(feeds_begin)).then(|()| settings::follow(feed, config_text)));
@@ -246,14 +220,18 @@ impl Loop {
         }
         let mut drawn = chrome::render(&self.state, area, &mut self.frame.cells);
         self.frame.links = std::mem::take(&mut drawn.links);
-        let (cursor, is_unfinished) = (drawn.cursor, screens::has_new_tiles(&self.state, &drawn));
+        let (cursor, is_unfinished) = (drawn.cursor, screens::is_unfinished(&self.state, &drawn));
         update(&mut self.state, Message::Drawn(drawn));
         // What the new tiles hold is a moment away. They are shown blank only if it is late.
-        self.dirty = is_unfinished && !self.is_held_back;
-        self.is_held_back = self.dirty;
-        if self.is_held_back || terminal.show(&mut self.frame, cursor)? {
-            self.next_frame = Instant::now() + FRAME;
+        self.is_held_back = is_unfinished && !self.is_held_back;
+        self.dirty = self.is_held_back;
+        if !self.is_held_back {
+            self.state.look.finish(&mut self.frame.cells);
+            if !terminal.show(&mut self.frame, cursor)? {
+                return Ok(());
+            }
         }
+        self.next_frame = Instant::now() + FRAME;
         Ok(())
     }
 
@@ -307,12 +285,6 @@ impl Loop {
         }
         Ok(Some(console))
     }
-}
-
-fn root_around(folder: &Path, env: &Env) -> Option<PathBuf> {
-    // The usual case is settled without git, since the first frame waits for this.
-    layout::main_checkout_around(folder)
-        .or_else(|| Some(Repo::discover(folder, env).ok()?.root().to_owned()))
 }
 
 async fn call(

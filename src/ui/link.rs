@@ -74,9 +74,10 @@ async fn relay(
     inbox: &mpsc::Sender<Message>,
 ) -> Option<()> {
     let subscribe = async {
-        client.tell_panes(panes::Message::List).await?;
         client.follow().await?;
-        client.watch().await
+        client.watch().await?;
+        // Last, since its answer is what has the first frame drawn.
+        client.tell_panes(panes::Message::List).await
     };
     if subscribe.await.is_ok() {
         current.send_replace(Some(client));

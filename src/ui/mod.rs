@@ -38,6 +38,7 @@ mod event_loop;
 mod feed;
 mod home;
 mod keys;
+mod launch;
 mod layers;
 mod link;
 mod look;
@@ -65,7 +66,8 @@ mod widgets;
 mod worktrees;
 
 use canvas::Canvas;
-pub use event_loop::{Launch, run};
+pub use event_loop::run;
+pub use launch::Launch;
 pub use look::ThemeFile;
 use state::State;
 use view::View;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::canvas::Drawn;
 use super::effect::Effect;
+use super::layers::Kind;
 use super::link::Link;
 use super::{State, clipboard, pane, update};
 use crate::model::PaneId;
@@ -41,10 +42,12 @@ pub fn watch_what_is_drawn(state: &mut State) {
     }
 }
 
-/// Whether `drawn` has a pane that the server has yet to be asked for.
-pub fn has_new_tiles(state: &State, drawn: &Drawn) -> bool {
+/// Whether `drawn` is better kept back, as it has a pane that the server has yet to be asked for.
+pub fn is_unfinished(state: &State, drawn: &Drawn) -> bool {
     let is_new = |(id, _): &(PaneId, _)| !state.server.screens.contains_key(id);
-    state.server.link == Link::Up && drawn.panes.iter().any(is_new)
+    // What is drawn of a card counts as read, so it must be shown.
+    let is_asking = state.layers.iter().any(|opened| opened.layer.kind() == Kind::Question);
+    state.server.link == Link::Up && !is_asking && drawn.panes.iter().any(is_new)
 }
 
 /// Whether `message` brings the first of something that is drawn, and so should not wait its turn.

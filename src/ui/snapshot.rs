@@ -110,5 +110,6 @@ pub fn draw_small(state: &State) {
 pub fn render(state: &State, columns: u16, rows: u16) -> (Buffer, super::canvas::Drawn) {
     let mut buffer = Buffer::default();
     let drawn = chrome::render(state, Rect::new(0, 0, columns, rows), &mut buffer);
+    state.look.finish(&mut buffer);
     (buffer, drawn)
 }

@@ -23,7 +23,7 @@ const BATCH_BYTES: u64 = 32 << 20;
 /// A scan of more than this is worth showing.
 const LONG_BYTES: u64 = 128 << 20;
 /// Keys are hashes, so each commit writes most of the file again, and batches share one for this
-/// long. It bounds the wait of another writer, and the work lost when a scan is interrupted.
+/// long, and then write what waits. It bounds another writer's wait, and what an interruption loses.
 const TRANSACTION_LIMIT: Duration = Duration::from_secs(1);
 
 /// How far a scan has come, in bytes.

@@ -43,14 +43,15 @@ impl Packer {
     pub fn pack(&mut self, cells: &[Cell]) -> Packed {
         let is_used = |cell: &Cell| cell.c != ' ' || !is_plain(cell);
         let used = cells.iter().rposition(is_used).map_or(0, |last| last + 1);
-        let cells = &cells[..used];
-        if cells.iter().all(|cell| cell.c.is_ascii() && is_plain(cell)) {
-            return Packed(cells.iter().map(|cell| cell.c as u8).collect());
-        }
-        self.0.clear();
+        // Most rows are plain ASCII from end to end, which takes one byte for each cell.
+        self.0.resize(used, 0);
+        let is_simple = |(_, cell): &(_, &Cell)| cell.c.is_ascii() && is_plain(cell);
+        let simple = self.0.iter_mut().zip(cells).take_while(is_simple);
+        let simple = simple.map(|(byte, cell)| *byte = cell.c as u8).count();
+        self.0.truncate(simple);
         let Cell { mut fg, mut bg, mut flags, .. } = Cell::default();
         let (mut link, mut link_room) = (None, LINK_BYTES);
-        for cell in cells {
+        for cell in &cells[simple..used] {
             if cell.fg != fg {
                 fg = cell.fg;
                 self.colour(FOREGROUND, fg);

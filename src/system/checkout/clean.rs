@@ -111,10 +111,11 @@ impl CleanCheckout<'_> {
                 checkouts.setup_for(&survey, installed.as_deref())
             }
         };
+        let started = Instant::now();
+        checkouts.run_setup(&setup, self.path())?;
+        // By one name, since a warm checkout leaves steps out.
+        self.note_step("setup", started);
         if !setup.is_empty() {
-            let started = Instant::now();
-            checkouts.run_setup(&setup, self.path())?;
-            self.note_step(&setup, started);
             // A setup that rewrites a lock file must not change what is judged.
             self.check_out(commit)?;
         }
@@ -192,9 +193,9 @@ impl CleanCheckout<'_> {
         })
     }
 
-    fn note_step(&self, command: &str, started: Instant) {
+    fn note_step(&self, name: &str, started: Instant) {
         if let Some(loan) = &self.loan {
-            loan.note_step(command, started.elapsed(), self.slot.is_warm);
+            loan.note_step(name, started.elapsed(), self.slot.is_warm);
         }
     }
 

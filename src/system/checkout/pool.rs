@@ -24,34 +24,42 @@ struct State<T> {
     loans: u32,
     waiting: u32,
     slowest: Step,
+    /// The longest that a job has kept a warm checkout.
+    turn: Option<Duration>,
 }
 
 /// The setup or command that has taken longest in a new checkout.
 #[derive(Debug, Default)]
 struct Step {
-    command: String,
+    name: String,
     cold: Duration,
     /// What it last took in a used one.
     warm: Option<Duration>,
 }
 
-impl Step {
-    /// How long a job should wait for one of `loans`, with `ahead` jobs before it.
-    fn patience(&self, ahead: u32, loans: u32) -> Duration {
-        let Some(warm) = self.warm else { return self.cold.mul_f64(PATIENCE) };
-        let saved = self.cold.saturating_sub(warm);
-        // The loan that is out has begun, so on average half of it is left.
-        let expected = warm / 2 + warm * (ahead / loans.max(1));
+impl<T> State<T> {
+    /// How long a job should wait, with `ahead` jobs before it.
+    fn patience(&self, ahead: u32) -> Duration {
+        let Step { cold, warm, .. } = self.slowest;
+        let Some((warm, turn)) = warm.zip(self.turn) else { return cold.mul_f64(PATIENCE) };
+        let saved = cold.saturating_sub(warm);
+        // On average, half of the turn that has begun is left.
+        let expected = turn / 2 + turn * (ahead / self.loans.max(1));
         if expected < saved { saved } else { Duration::ZERO }
     }
 }
 
 /// While this lives, others may wait for its holder's checkout.
-pub(super) struct Loan<'a, T>(&'a Pool<T>);
+pub(super) struct Loan<'a, T> {
+    pool: &'a Pool<T>,
+    /// When it began, if it came with a checkout.
+    since: Option<Instant>,
+}
 
 impl<T> Default for Pool<T> {
     fn default() -> Self {
-        let state = State { idle: Vec::new(), loans: 0, waiting: 0, slowest: Step::default() };
+        let state =
+            State { idle: Vec::new(), loans: 0, waiting: 0, slowest: Step::default(), turn: None };
         Self { state: Mutex::new(state), changed: Condvar::new() }
     }
 }
@@ -63,7 +71,7 @@ impl<T> Pool<T> {
         let mut state = self.state();
         let ahead = state.waiting;
         let should_wait = |state: &State<T>| {
-            let is_patient = started.elapsed() < state.slowest.patience(ahead, state.loans);
+            let is_patient = started.elapsed() < state.patience(ahead);
             state.idle.is_empty() && state.loans > 0 && is_patient
         };
         let mut is_wanted = Ok(());
@@ -85,7 +93,9 @@ impl<T> Pool<T> {
         }
         is_wanted?;
         state.loans += 1;
-        Ok((state.idle.pop(), Loan(self)))
+        let idle = state.idle.pop();
+        let since = idle.is_some().then(Instant::now);
+        Ok((idle, Loan { pool: self, since }))
     }
 
     pub fn take_idle(&self) -> Vec<T> {
@@ -99,26 +109,28 @@ impl<T> Pool<T> {
 
 impl<T> Loan<'_, T> {
     /// Notes how long a setup or a command took, in a checkout that is new or `is_warm`.
-    pub fn note_step(&self, command: &str, took: Duration, is_warm: bool) {
-        let slowest = &mut self.0.state().slowest;
-        let is_same = slowest.command == command;
+    pub fn note_step(&self, name: &str, took: Duration, is_warm: bool) {
+        let slowest = &mut self.pool.state().slowest;
+        let is_same = slowest.name == name;
         if is_warm && is_same {
             slowest.warm = Some(took);
         } else if !is_warm && took > slowest.cold {
             let warm = slowest.warm.filter(|_| is_same);
-            *slowest = Step { command: command.to_owned(), cold: took, warm };
+            *slowest = Step { name: name.to_owned(), cold: took, warm };
         }
     }
 
     pub fn give_back(&self, checkout: T) {
-        self.0.state().idle.push(checkout);
+        self.pool.state().idle.push(checkout);
     }
 }
 
 impl<T> Drop for Loan<'_, T> {
     fn drop(&mut self) {
-        self.0.state().loans -= 1;
-        self.0.changed.notify_all();
+        let mut state = self.pool.state();
+        state.loans -= 1;
+        state.turn = state.turn.max(self.since.map(|since| since.elapsed()));
+        self.pool.changed.notify_all();
     }
 }
 
@@ -190,22 +202,22 @@ mod tests {
 
     #[test]
     fn a_queue_for_a_warm_checkout_is_joined_only_while_it_is_the_quicker_way() {
-        let patience = |warm: &[(&str, u64)], ahead, loans| {
+        let patience = |(name, warm), turn: Option<u64>, ahead, loans| {
             let pool = Pool::<()>::default();
-            let loan = Loan(&pool);
-            pool.state().loans = 1;
+            let loan = Loan { pool: &pool, since: None };
             loan.note_step("make", Duration::from_secs(30), false);
-            for (command, seconds) in warm {
-                loan.note_step(command, Duration::from_secs(*seconds), true);
-            }
-            pool.state().slowest.patience(ahead, loans).as_secs_f64().round()
+            loan.note_step(name, Duration::from_secs(warm), true);
+            let mut state = pool.state();
+            (state.loans, state.turn) = (loans, turn.map(Duration::from_secs));
+            state.patience(ahead).as_secs_f64().round()
         };
-        assert_eq!(patience(&[], 0, 1), 10.0);
-        assert_eq!(patience(&[("grep", 0)], 0, 1), 10.0, "another command says nothing of it");
-        assert_eq!(patience(&[("make", 6)], 3, 1), 24.0);
-        assert_eq!(patience(&[("make", 6)], 4, 1), 0.0);
-        assert_eq!(patience(&[("make", 6)], 4, 2), 24.0);
-        assert_eq!(patience(&[("make", 28)], 0, 1), 0.0, "nothing is built");
+        assert_eq!(patience(("make", 6), None, 0, 1), 10.0);
+        assert_eq!(patience(("grep", 0), Some(0), 0, 1), 10.0, "another command tells nothing");
+        assert_eq!(patience(("make", 6), Some(6), 3, 1), 24.0);
+        assert_eq!(patience(("make", 6), Some(6), 4, 1), 0.0);
+        assert_eq!(patience(("make", 6), Some(6), 4, 2), 24.0);
+        assert_eq!(patience(("make", 28), Some(28), 0, 1), 0.0, "nothing is built");
+        assert_eq!(patience(("make", 6), Some(90), 0, 1), 0.0, "tests take most of a turn");
     }
 
     #[test]

@@ -89,15 +89,18 @@ pub fn draw(state: &State, canvas: &mut Canvas, area: Rect, width: u16, stations
     let shown = Pages::of(state, stations).shown();
     // Output is in lines, so tiles stay wide for as long as they can.
     let across = shown.len().div_ceil(down).max(shown.len().isqrt()).clamp(1, across);
-    let evenly = |count: usize| vec![Constraint::Fill(1); count];
-    let rows = Layout::vertical(evenly(shown.len().div_ceil(across))).split(area);
-    for (row, indices) in rows.iter().zip(shown.chunks(across)) {
-        for (tile, &index) in
-            Layout::horizontal(evenly(indices.len())).split(*row).iter().zip(indices)
-        {
-            draw_tile(state, canvas, *tile, stations, index);
+    let rows = evenly(area.y, area.height, shown.len().div_ceil(across));
+    for ((y, height), indices) in rows.zip(shown.chunks(across)) {
+        for ((x, width), &index) in evenly(area.x, area.width, indices.len()).zip(indices) {
+            draw_tile(state, canvas, Rect { x, y, width, height }, stations, index);
         }
     }
+}
+
+/// The start and length of each of `count` equal parts. `Layout` would run a solver for each row.
+fn evenly(start: u16, length: u16, count: usize) -> impl Iterator<Item = (u16, u16)> {
+    let edge = move |part: usize| ((usize::from(length) * part + count / 2) / count) as u16;
+    (0..count).map(move |part| (start + edge(part), edge(part + 1) - edge(part)))
 }
 
 fn draw_split(state: &State, canvas: &mut Canvas, area: Rect, tile: &Tile, stations: &[Station]) {

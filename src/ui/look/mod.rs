@@ -68,6 +68,7 @@ impl Look {
         }
     }
 
+    #[inline]
     fn shown(&self, color: Color, base: Option<Color>) -> Color {
         let color = if color == Color::Reset { base.unwrap_or(color) } else { color };
         match (self.depth, color) {

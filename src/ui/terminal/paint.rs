@@ -67,23 +67,24 @@ impl Frame {
 
 /// Whether every terminal gives the glyph the columns that we do.
 fn is_sure(symbol: &str) -> bool {
-    matches!(
-        symbol.parse(),
-        Ok(
-            ' '..='~'
-            | '\u{ae}'..='\u{2ff}'
-            | '\u{400}'..='\u{482}'
-            | '\u{2500}'..='\u{259f}'
-            | '\u{3041}'..='\u{3096}'
-            | '\u{4e00}'..='\u{9fa5}'
-            | '\u{ac00}'..='\u{d7a3}',
+    matches!(symbol.as_bytes(), [b' '..=b'~'])
+        || matches!(
+            symbol.parse(),
+            Ok(
+                '\u{ae}'..='\u{2ff}'
+                | '\u{400}'..='\u{482}'
+                | '\u{2500}'..='\u{259f}'
+                | '\u{3041}'..='\u{3096}'
+                | '\u{4e00}'..='\u{9fa5}'
+                | '\u{ac00}'..='\u{d7a3}',
+            )
         )
-    )
 }
 
 /// The most columns that a terminal might give the cell.
 fn reach(cell: &Cell) -> u16 {
     match cell.symbol() {
+        " " => 1,
         symbol if is_sure(symbol) => cell.cell_width(),
         symbol => 2 * symbol.chars().take(16).count() as u16,
     }

@@ -8,7 +8,7 @@ use crate::ui::effect::Effect;
 use crate::ui::link::Link;
 use crate::ui::snapshot::{self, press, screen, settle};
 use crate::ui::update::{Message, update};
-use crate::ui::{State, home};
+use crate::ui::{State, home, screens};
 
 /// Five stations, of which two fit on a page at 80x24.
 fn line(waiting: &[u32]) -> Vec<PaneInfo> {
@@ -43,6 +43,22 @@ fn panes_tile_page_pin_and_zoom() {
     assert_eq!(tiles_after(state, "]"), [5, 3]);
     assert_eq!(tiles_after(state, "z"), [3]);
     assert_eq!(tiles_after(state, "ctrl+] 5 p 1"), [1, 2]);
+}
+
+#[test]
+fn a_frame_waits_for_its_new_tiles_unless_it_shows_a_card() {
+    let is_unfinished =
+        |state: &State| screens::is_unfinished(state, &snapshot::render(state, 80, 24).1);
+    let state = &mut sample::with_cards(vec![sample::plan_card(2)]);
+    list_panes(state, line(&[])[..1].to_vec());
+    assert!(is_unfinished(state));
+    settle(state);
+    assert!(!is_unfinished(state));
+    press(state, "a");
+    list_panes(state, line(&[]));
+    assert!(!is_unfinished(state));
+    state.layers.clear();
+    assert!(is_unfinished(state));
 }
 
 #[test]

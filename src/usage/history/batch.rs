@@ -144,7 +144,7 @@ impl Batch<'_> {
     }
 
     /// Brings the tables up to all that the batch has been told.
-    pub(super) fn settle(&mut self) -> rusqlite::Result<()> {
+    fn settle(&mut self) -> rusqlite::Result<()> {
         self.write_waiting()?;
         self.sums.write(&self.db)
     }

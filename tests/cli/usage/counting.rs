@@ -40,6 +40,31 @@ fn a_log_scanned_as_it_grows_gives_what_one_scan_would() {
 }
 
 #[test]
+fn a_large_first_scan_stores_what_many_small_ones_would() {
+    let (whole, growing) = (Sandbox::new(), Sandbox::new());
+    // Each conversation repeats 100 replies of the one before, with more output.
+    for (conversation, name) in (0..).zip(["a", "b", "c", "d"]) {
+        for sandbox in [&whole, &growing] {
+            let chat = Chat::new(sandbox, name, "/w");
+            for number in (conversation * 300..).take(400) {
+                let time = format!("{:02}:{:02}", number / 60, number % 60);
+                let used = json!({"output_tokens": 1 + conversation});
+                chat.add(&time, reply(&format!("m{number}"), SONNET, used));
+            }
+        }
+        usage(&growing, "").ok();
+    }
+    assert_eq!(counted(&whole), (300 * (1 + 2 + 3) + 400 * 4, 1300));
+    assert_eq!(report(&whole, "--by session"), report(&growing, "--by session"));
+    let schema = |sandbox: &Sandbox| -> String {
+        let db = rusqlite::Connection::open(sandbox.kitchen_home.join("usage.db")).unwrap();
+        let sql = "SELECT group_concat(sql ORDER BY name) FROM sqlite_schema";
+        db.query_one(sql, [], |row| row.get(0)).unwrap()
+    };
+    assert_eq!(schema(&whole), schema(&growing));
+}
+
+#[test]
 fn the_lines_of_one_reply_count_on_the_day_that_first_had_its_largest_output() {
     let (whole, growing) = (Sandbox::new(), Sandbox::new());
     for (day, output) in [(1, 1), (2, 90), (3, 90), (4, 1)] {
