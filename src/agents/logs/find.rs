@@ -1,16 +1,18 @@
 //! Where the logs are.
 
-use std::fs;
+use std::fs::{self, DirEntry, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use rayon::prelude::*;
-use walkdir::WalkDir;
 
 use super::{Bookmark, Findings, Millis, SOURCES, Source};
 use crate::model::Env;
 use crate::system::disk::{At, DiskError};
+
+/// No agent keeps its logs a quarter as deep.
+const DEPTH_LIMIT: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct LogFile {
@@ -22,8 +24,11 @@ pub struct LogFile {
 }
 
 impl LogFile {
-    fn inspect(path: &Path, source: &'static dyn Source) -> io::Result<Option<Self>> {
-        let metadata = fs::metadata(path)?;
+    fn of(
+        path: &Path,
+        metadata: &Metadata,
+        source: &'static dyn Source,
+    ) -> io::Result<Option<Self>> {
         let nanos = |time: SystemTime| {
             time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
         };
@@ -90,32 +95,54 @@ pub struct Root {
     pub source: &'static dyn Source,
 }
 
+type Found = Vec<Result<LogFile, DiskError>>;
+
 impl Root {
     /// The logs that a change at or below `start` may concern. One that vanishes meanwhile is no error.
-    fn logs_in(&self, start: &Path) -> Vec<Result<LogFile, DiskError>> {
-        let walk = match self.source.is_flat() {
-            true => WalkDir::new(&self.folder).max_depth(1),
-            false => WalkDir::new(start),
+    fn logs_in(&self, start: &Path) -> Found {
+        let (start, depth) =
+            if self.source.is_flat() { (&*self.folder, 1) } else { (start, DEPTH_LIMIT) };
+        let mut found = self.follow(start, depth, &[]);
+        found.retain(|found| !found.as_ref().is_err_and(DiskError::is_not_found));
+        found
+    }
+
+    /// What `path` leads to, down to `depth` folders. `left` are the real paths of the folders that
+    /// links have led out of, and a link back to one of those hides nothing.
+    fn follow(&self, path: &Path, depth: usize, left: &[PathBuf]) -> Found {
+        let is_loop = |real: PathBuf| left.iter().any(|folder| folder.starts_with(&real));
+        match fs::metadata(path).at("list", path) {
+            Ok(metadata) if !metadata.is_dir() => self.log(path, || Ok(metadata)),
+            Ok(_) if path.canonicalize().is_ok_and(is_loop) => Vec::new(),
+            Ok(_) => self.walk(path, depth, left),
+            Err(problem) => vec![Err(problem)],
+        }
+    }
+
+    /// Side by side, as this is much of a scan that finds nothing new.
+    fn walk(&self, folder: &Path, depth: usize, left: &[PathBuf]) -> Found {
+        let Some(depth) = depth.checked_sub(1) else { return Vec::new() };
+        let listing = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+        let visit = |entry: &DirEntry| match (entry.path(), entry.file_type()) {
+            (path, Ok(kind)) if kind.is_dir() => self.walk(&path, depth, left),
+            (path, Ok(kind)) if !kind.is_symlink() => self.log(&path, || entry.metadata()),
+            (path, _) => {
+                self.follow(&path, depth, &[left, folder.canonicalize().ok().as_slice()].concat())
+            }
         };
-        let is_log =
-            |path: &Path| path.strip_prefix(&self.folder).is_ok_and(|it| self.source.is_log(it));
-        let entries: Vec<_> = walk.follow_links(true).into_iter().collect();
-        // Asking after each log is most of a scan that finds nothing new.
-        let found = entries.into_par_iter().with_min_len(64).filter_map(|entry| {
-            let found = match entry {
-                Ok(entry) if is_log(entry.path()) => {
-                    LogFile::inspect(entry.path(), self.source).at("read", entry.path())
-                }
-                Ok(_) => Ok(None),
-                Err(error) => {
-                    let path = error.path().unwrap_or(start).to_owned();
-                    // A symlink loop has no I/O error, and hides nothing.
-                    error.into_io_error().map_or(Ok(None), Err).at("list", &path)
-                }
-            };
-            found.transpose().filter(|found| !found.as_ref().is_err_and(DiskError::is_not_found))
-        });
-        found.collect()
+        match listing.at("list", folder) {
+            Ok(entries) => entries.par_iter().flat_map_iter(visit).collect(),
+            Err(problem) => vec![Err(problem)],
+        }
+    }
+
+    /// The file at `path`, if it is a log.
+    fn log(&self, path: &Path, metadata: impl FnOnce() -> io::Result<Metadata>) -> Found {
+        if !path.strip_prefix(&self.folder).is_ok_and(|it| self.source.is_log(it)) {
+            return Vec::new();
+        }
+        let file = metadata().and_then(|metadata| LogFile::of(path, &metadata, self.source));
+        file.at("read", path).transpose().into_iter().collect()
     }
 }
 
@@ -156,7 +183,7 @@ impl Roots {
     }
 
     /// The logs that a change at or below `start` may concern.
-    pub fn logs_in(&self, start: &Path) -> Vec<Result<LogFile, DiskError>> {
+    pub fn logs_in(&self, start: &Path) -> Found {
         let around = self.iter().filter(|root| start.starts_with(&root.folder));
         around.flat_map(|root| root.logs_in(start)).collect()
     }

@@ -40,6 +40,33 @@ fn a_log_scanned_as_it_grows_gives_what_one_scan_would() {
 }
 
 #[test]
+fn links_to_logs_are_followed_and_links_in_a_circle_end() {
+    let sandbox = Sandbox::new();
+    let projects = sandbox.home.join(".claude/projects");
+    let [here, there] = ["here", "there"].map(|name| sandbox.root.join(name));
+    for (name, output, place) in [("a", 1, &here), ("b", 20, &there), ("c", 300, &sandbox.root)] {
+        let chat = Chat::new(&sandbox, name, "/w");
+        chat.reply("10:00", output);
+        fs::create_dir_all(place).unwrap();
+        fs::rename(&chat.path, place.join(format!("{name}.jsonl"))).unwrap();
+    }
+    for (target, link) in [
+        (&here, projects.join("here")),
+        (&there, here.join("there")),
+        (&here, there.join("here")),
+        (&projects, projects.join("p/up")),
+        (&sandbox.root.join("c.jsonl"), projects.join("p/c.jsonl")),
+        (&sandbox.root.join("gone"), projects.join("p/gone.jsonl")),
+    ] {
+        std::os::unix::fs::symlink(target, link).unwrap();
+    }
+    assert_eq!(usage(&sandbox, "").ok().stderr, "");
+    assert_eq!(counted(&sandbox), (321, 3));
+    let db = rusqlite::Connection::open(sandbox.kitchen_home.join("usage.db")).unwrap();
+    assert_eq!(db.query_one("SELECT count(*) FROM files", [], |row| row.get(0)), Ok(3));
+}
+
+#[test]
 fn a_large_first_scan_stores_what_many_small_ones_would() {
     let (whole, growing) = (Sandbox::new(), Sandbox::new());
     // Each conversation repeats 100 replies of the one before, with more output.
