@@ -189,7 +189,7 @@ impl Findings {
         key
     }
 
-    /// A reply is logged once for each block of its content, and storing is a scan's slowest part.
+    /// A reply is logged once for each block of its content, and only one line need reach the history.
     pub(super) fn reply(&mut self, mut request: Request) {
         if request.counts.is_empty() && request.asides.is_empty() {
             return;
