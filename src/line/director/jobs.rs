@@ -8,6 +8,9 @@ use super::state::{Item, Phase, Run, Step};
 use crate::line::merge::watcher::Course;
 use crate::model::{ItemId, RunId};
 
+/// How many of a run's worktrees are removed at once. Each takes a thread and a dozen git commands.
+const REMOVALS: usize = 4;
+
 #[derive(Clone, Debug)]
 pub struct Job {
     pub run: RunId,
@@ -127,9 +130,9 @@ pub fn admit(runs: &BTreeMap<RunId, Arc<Run>>, mut running: Vec<Job>, workers: u
     // An item that has begun goes on before a new one begins, and runs take turns.
     waiting.sort_by_key(|(job, turn)| (job.task == Task::Rehearse, job.is_first_round(), *turn));
     for (job, _) in waiting {
-        let queue = Queue::of(&job, runs, workers);
-        let ahead = running.iter().filter(|other| Queue::of(other, runs, workers) == queue).count();
-        let must_wait = queue.is_some_and(|queue| ahead >= queue.places);
+        let queue = Queue::of(&job, runs);
+        let ahead = running.iter().filter(|other| Queue::of(other, runs) == queue).count();
+        let must_wait = queue.is_some_and(|queue| ahead >= queue.places(workers));
         if !must_wait && !running.iter().any(|other| excludes(other, &job, runs)) {
             running.push(job);
         }
@@ -137,20 +140,30 @@ pub fn admit(runs: &BTreeMap<RunId, Arc<Run>>, mut running: Vec<Job>, workers: u
     running.split_off(already)
 }
 
-/// The places that jobs compete for: the workers', or a runner's slots.
+/// The places that jobs compete for.
 #[derive(Clone, Copy, PartialEq)]
-struct Queue<'a> {
-    runner: Option<&'a str>,
-    places: usize,
+enum Queue<'a> {
+    Workers,
+    Runner { name: &'a str, slots: usize },
+    Removals(RunId),
 }
 
 impl<'a> Queue<'a> {
-    fn of(job: &Job, runs: &'a BTreeMap<RunId, Arc<Run>>, workers: usize) -> Option<Self> {
+    fn of(job: &Job, runs: &'a BTreeMap<RunId, Arc<Run>>) -> Option<Self> {
         match (job.task, runs.get(&job.run).and_then(|run| run.brief.runner.as_ref())) {
             (Task::Judge | Task::Rehearse | Task::Grade, Some(runner)) => {
-                Some(Self { runner: Some(&runner.name), places: runner.slots.get() })
+                Some(Self::Runner { name: &runner.name, slots: runner.slots.get() })
             }
-            (task, _) => task.takes_a_worker().then_some(Self { runner: None, places: workers }),
+            (Task::Retire, _) => Some(Self::Removals(job.run)),
+            (task, _) => task.takes_a_worker().then_some(Self::Workers),
+        }
+    }
+
+    fn places(self, workers: usize) -> usize {
+        match self {
+            Self::Workers => workers,
+            Self::Runner { slots, .. } => slots,
+            Self::Removals(_) => REMOVALS,
         }
     }
 }

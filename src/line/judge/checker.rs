@@ -15,7 +15,7 @@ use crate::model::Sha;
 use crate::model::config::project::Project;
 use crate::model::outcome::Rejection;
 use crate::model::plan::Proof;
-use crate::system::checkout::{Checkouts, CleanCheckout, WorkError};
+use crate::system::checkout::{Checkouts, CleanCheckout, Watch, WorkError};
 use crate::system::text::some_of;
 
 /// A check that was red and then green on one commit.
@@ -139,7 +139,7 @@ impl<'a> Checker<'a> {
     ) -> Result<Colour, WorkError> {
         let first = match self.recall(command, commit)? {
             Some(attempt) => attempt,
-            None => self.attempt(command, commit, None)?,
+            None => self.attempt(command, commit, None, None)?,
         };
         let mut colour = self.excuse(first, command, base)?;
         for _ in 0..self.retries {
@@ -147,7 +147,7 @@ impl<'a> Checker<'a> {
                 break;
             }
             self.prepare_rerun();
-            let again = self.attempt(command, commit, None)?;
+            let again = self.attempt(command, commit, None, None)?;
             colour = self.excuse(again, command, base)?;
             if colour.is_green() {
                 self.note_flake(command, commit, false);
@@ -171,9 +171,37 @@ impl<'a> Checker<'a> {
         commit: &Sha,
         scope: &Scope,
     ) -> Result<Colour, WorkError> {
+        self.accept_in(None, command, commit, scope)
+    }
+
+    /// The position and the fault of the first of these acceptance commands that is not green.
+    ///
+    /// They share one look at the surroundings, which takes longer the more worktrees there are.
+    pub fn first_refusal(
+        &mut self,
+        commands: &[&str],
+        commit: &Sha,
+    ) -> Result<Option<(usize, Fault)>, WorkError> {
+        let (mut series, no_files) = (Watch::default(), Scope::new([]));
+        let refusal = |(at, command): (usize, &&str)| {
+            let colour = self.accept_in(Some(&mut series), command, commit, &no_files);
+            colour.map(|it| Some((at, it.fault(Rejection::AcceptRed, command)?))).transpose()
+        };
+        let first = commands.iter().enumerate().find_map(refusal).transpose();
+        self.checkouts.end_watch(series)?;
+        first
+    }
+
+    fn accept_in(
+        &mut self,
+        series: Option<&mut Watch>,
+        command: &str,
+        commit: &Sha,
+        scope: &Scope,
+    ) -> Result<Colour, WorkError> {
         match self.recall(command, commit)? {
             Some(attempt) => Ok(attempt.colour),
-            None => Ok(self.attempt(command, commit, Some(scope))?.colour),
+            None => Ok(self.attempt(command, commit, Some(scope), series)?.colour),
         }
     }
 
@@ -222,13 +250,13 @@ impl<'a> Checker<'a> {
             (_, Some(suite)) => suite.results.failing().len().max(1),
             (_, None) => usize::MAX,
         };
-        let mut best = self.attempt(command, base, None)?;
+        let mut best = self.attempt(command, base, None, None)?;
         for _ in 0..self.retries {
             if !matches!(best.colour, Colour::Red(_)) {
                 break;
             }
             self.prepare_rerun();
-            let again = self.attempt(command, base, None)?;
+            let again = self.attempt(command, base, None, None)?;
             if failures(&again) < failures(&best) {
                 self.note_flake(command, base, true);
                 best = again;
@@ -270,10 +298,11 @@ impl<'a> Checker<'a> {
         command: &str,
         commit: &Sha,
         to_be_made: Option<&Scope>,
+        series: Option<&mut Watch>,
     ) -> Result<Attempt, WorkError> {
         self.heading.take().inspect(|heading| self.checkouts.shell.say(heading));
         // Here the setup is part of making the checkout, and on a runner it is part of the command.
-        match self.run(command, commit, to_be_made) {
+        match self.run(command, commit, to_be_made, series) {
             Err(error @ WorkError::Setup(_)) => {
                 Ok(Attempt { colour: Colour::CouldNotRun(error.to_string()), suite: None })
             }
@@ -286,11 +315,12 @@ impl<'a> Checker<'a> {
         command: &str,
         commit: &Sha,
         to_be_made: Option<&Scope>,
+        series: Option<&mut Watch>,
     ) -> Result<Attempt, WorkError> {
         let pattern = self.project.results_of(command);
         let checkout = self.clean(commit)?;
         pattern.map(|pattern| Results::clear(checkout.path(), pattern)).transpose()?;
-        let (colour, ending) = commands::run(checkout, command, to_be_made)?;
+        let (colour, ending) = commands::run(checkout, command, to_be_made, series)?;
         let attempt = match (pattern.zip(ending), colour) {
             (Some((pattern, ending)), Colour::Green(log) | Colour::Red(log)) => {
                 match Results::read(checkout.path(), pattern) {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Fault, Scope};
 use crate::model::outcome::Rejection;
 use crate::model::plan::Proof;
-use crate::system::checkout::{CleanCheckout, Ending, Exit, WorkError};
+use crate::system::checkout::{CleanCheckout, Ending, Exit, Watch, WorkError};
 use crate::system::shell;
 use crate::system::text::some_of;
 
@@ -56,8 +56,9 @@ pub(super) fn run(
     checkout: &mut CleanCheckout,
     command: &str,
     to_be_made: Option<&Scope>,
+    series: Option<&mut Watch>,
 ) -> Result<(Colour, Option<Ending>), WorkError> {
-    let (exit, changed) = checkout.run(command)?;
+    let (exit, changed) = checkout.run(command, series)?;
     let detail = exit.describe(command);
     let awaits_its_script =
         || to_be_made.is_some_and(|scope| lacks_own_file(command, &exit, scope, checkout.path()));

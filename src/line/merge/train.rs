@@ -170,13 +170,9 @@ impl Train<'_> {
                 return Ok(Some((fault, None)));
             }
         }
-        for (at, accept) in commands().filter_map(|(at, it)| Some((at, it.accept.as_ref()?))) {
-            let colour = checker.accept(accept, tip, &Scope::new([]))?;
-            if let Some(fault) = colour.fault(Rejection::AcceptRed, accept) {
-                return Ok(Some((fault, Some(at))));
-            }
-        }
-        Ok(None)
+        let (owners, accepts): (Vec<usize>, Vec<&str>) =
+            commands().filter_map(|(at, it)| Some((at, it.accept.as_deref()?))).unzip();
+        Ok(checker.first_refusal(&accepts, tip)?.map(|(at, fault)| (fault, Some(owners[at]))))
     }
 
     /// How many cars it takes to be red, given that `green` of them are not and that all are.

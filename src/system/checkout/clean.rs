@@ -8,7 +8,7 @@ use super::pool::Loan;
 use super::runner::{Job, Remote};
 use super::scratch::Slot;
 use super::survey::{PACKAGES, Survey};
-use super::{Door, Exit, Guest, Scratch, Shell, WorkError, seed, setup};
+use super::{Door, Exit, Guest, Scratch, Shell, Watch, WorkError, seed, setup};
 use crate::model::Sha;
 use crate::system::compose;
 use crate::system::git::{Repo, fields};
@@ -56,6 +56,11 @@ impl<'a> Checkouts<'a> {
         self.door.remote.as_ref().map_or(1, Remote::free_slots).max(1)
     }
 
+    /// Warns of what a series of commands has changed outside its checkout.
+    pub fn end_watch(self, series: Watch) -> Result<(), WorkError> {
+        self.door.end_watch(self.shell, series)
+    }
+
     fn survey(self, folder: &Path) -> Result<Survey, WorkError> {
         Ok(Survey::of(self.repo, folder, &self.door.terms.project)?)
     }
@@ -73,7 +78,7 @@ impl<'a> Checkouts<'a> {
         if setup.is_empty() {
             return Ok(());
         }
-        let exit = self.door.command(self.shell, Guest::Setup, setup, folder)?;
+        let exit = self.door.command(self.shell, Guest::Setup, setup, folder, None)?;
         if exit.ending.is_success() { Ok(()) } else { Err(WorkError::Setup(exit.describe(setup))) }
     }
 }
@@ -124,7 +129,11 @@ impl CleanCheckout<'_> {
     }
 
     /// Runs a command, and returns how it ended and the tracked files that it changed.
-    pub fn run(&mut self, command: &str) -> Result<(Exit, Vec<String>), WorkError> {
+    pub fn run(
+        &mut self,
+        command: &str,
+        series: Option<&mut Watch>,
+    ) -> Result<(Exit, Vec<String>), WorkError> {
         let Checkouts { repo, shell, door, .. } = self.checkouts;
         let commit = self.slot.commit.clone().ok_or(WorkError::CalledOff)?;
         compose::supply_env_files(command, self.path(), repo.env(), |_| true)?;
@@ -133,7 +142,7 @@ impl CleanCheckout<'_> {
         }
         let started = Instant::now();
         self.slot.has_new_build = false;
-        let exit = door.command(shell, Guest::Check, command, self.path())?;
+        let exit = door.command(shell, Guest::Check, command, self.path(), series)?;
         if exit.ending.is_an_answer() {
             self.note_step(command, started);
             self.slot.has_new_build = true;

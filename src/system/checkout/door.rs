@@ -3,7 +3,7 @@
 //! The door gives a program its environment, confines it or else watches what it changes outside
 //! its checkout, and tells a fault of the machine from a fault of the program.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytesize::ByteSize;
@@ -44,6 +44,17 @@ pub struct Terms {
     pub runner: Option<Runner>,
     /// The commit that the run starts from, if it has landed. Its builds can be trusted as seeds.
     pub base: Option<Sha>,
+}
+
+/// One look at the surroundings for a series of programs. It is taken when the first starts.
+#[derive(Debug, Default)]
+pub struct Watch(Option<Look>);
+
+#[derive(Debug)]
+struct Look {
+    before: Surroundings,
+    folder: PathBuf,
+    guest: &'static str,
 }
 
 /// How one run's programs start.
@@ -110,12 +121,13 @@ impl Door {
         guest: Guest,
         command: &str,
         folder: &Path,
+        series: Option<&mut Watch>,
     ) -> Result<Exit, WorkError> {
         shell.print(&format!("\x1b[1m$ {}\x1b[0m\n", text::printable(command)));
         let (argv, env) =
             (["sh", "-c", command].map(Into::into), self.environment.for_command(folder));
         let program = Program { argv: argv.into(), folder: folder.to_owned(), env };
-        let exit = self.admit(shell, guest, program, |program| shell.run(program))?;
+        let exit = self.admit(shell, guest, program, series, |program| shell.run(program))?;
         shell.carry_on()?;
         if !exit.ending.is_success() {
             shell.print(&format!("\x1b[2m{}\x1b[0m\n", exit.ending));
@@ -125,11 +137,14 @@ impl Door {
 
     /// Has `attend` run `program`, as the door has made it ready. By the time that `attend`
     /// returns, all that the program started must have ended.
+    ///
+    /// What it changes outside its checkout is told at once, or in a `series` by [`Self::end_watch`].
     pub fn admit(
         &self,
         shell: &dyn Shell,
         guest: Guest,
         program: Program,
+        series: Option<&mut Watch>,
         attend: impl FnOnce(Program) -> Result<Exit, WorkError>,
     ) -> Result<Exit, WorkError> {
         shell.carry_on()?;
@@ -137,7 +152,7 @@ impl Door {
         self.ensure_room(&folder, NO_ROOM)?;
         let exit = match self.sandbox.as_ref().zip(guest.inmate()) {
             Some((sandbox, inmate)) => confine(sandbox, inmate, shell, program, attend),
-            None => self.watch(shell, guest, program, attend),
+            None => self.watch(shell, guest, program, series, attend),
         };
         // A check that passes may well print the name of a test about full disks.
         let is_content =
@@ -180,21 +195,32 @@ impl Door {
         shell: &dyn Shell,
         guest: Guest,
         program: Program,
+        series: Option<&mut Watch>,
         attend: impl FnOnce(Program) -> Result<Exit, WorkError>,
     ) -> Result<Exit, WorkError> {
-        let folder = program.folder.clone();
-        let before = Surroundings::of(&self.repo, &folder, shell)?;
+        let mut own = Watch::default();
+        let Watch(look) = series.unwrap_or(&mut own);
+        if look.is_none() {
+            let before = Surroundings::of(&self.repo, &program.folder, shell)?;
+            *look = Some(Look { before, folder: program.folder.clone(), guest: guest.name() });
+        }
         let exit = attend(program);
+        self.end_watch(shell, own)?;
+        exit
+    }
+
+    /// Warns of what has changed since `watch` began, if it has.
+    pub(super) fn end_watch(&self, shell: &dyn Shell, watch: Watch) -> Result<(), WorkError> {
+        let Watch(Some(Look { before, folder, guest })) = watch else { return Ok(()) };
         let changes = match Surroundings::of(&self.repo, &folder, shell) {
             Ok(after) => after.changes_since(&before),
             Err(error) => vec![format!("the repository became unreadable: {error}")],
         };
-        let warning =
-            |change| format!("while {} ran, {change} (that may have been you)", guest.name());
+        let warning = |change| format!("while {guest} ran, {change} (that may have been you)");
         if !changes.is_empty() {
             shell.warn(changes.into_iter().map(warning).collect())?;
         }
-        exit
+        Ok(())
     }
 }
 

@@ -17,7 +17,7 @@ mod survey;
 mod workspace;
 
 pub use clean::{Checkouts, CleanCheckout};
-pub use door::{Door, Guest, Terms, tells_of_no_room};
+pub use door::{Door, Guest, Terms, Watch, tells_of_no_room};
 pub use environment::compose_project;
 pub use scratch::Scratch;
 pub use shell::{Activity, Ending, Exit, Shell};

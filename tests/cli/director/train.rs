@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::line::{Line, after, fate, item, item_with};
-use crate::support::wait_until;
+use crate::support::{wait_until, write};
 
 /// A line whose check notes the text files that it saw, and is red for `bad.txt` beside `trap`.
 fn counting(settings: &str) -> Line {
@@ -25,6 +25,32 @@ fn a_train_is_checked_once_and_lands_a_commit_for_each_item() {
     assert_eq!(line.log(3), ["Cook soup", "feat: pie", "Cook tea"]);
     line.assert_tidy();
     line.kitchen(&["approve", "--run", "1"]).exits(1).says("no merge card");
+}
+
+#[test]
+fn a_long_trains_worktrees_are_removed_four_at_a_time() {
+    let line = Line::new();
+    line.sandbox.wrap_git(|git| {
+        let desk = line.desk.display();
+        format!(
+            r#"case "$*" in *"update-ref -d refs/heads/wf/"*)
+                echo >>'{desk}/begun'
+                until test -e '{desk}/go'; do sleep 0.02; done
+            esac
+            exec {git}"#
+        )
+    });
+    let items: Vec<Value> = (0..7).map(|number| item(&format!("i{number}"))).collect();
+    line.run(&items).ok();
+    std::thread::scope(|scope| {
+        let approval = scope.spawn(|| line.kitchen(&["approve", "--run", "1"]));
+        wait_until("four removals", || line.noted("begun").len() >= 4);
+        let left = (0..7).filter(|number| line.worktree(&format!("i{number}")).exists()).count();
+        write(line.desk.join("go"), "");
+        approval.join().unwrap().ok();
+        assert_eq!(left, 3);
+    });
+    line.assert_tidy();
 }
 
 #[test]

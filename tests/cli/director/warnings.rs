@@ -33,6 +33,19 @@ fn touching_what_the_person_shares_shows_on_the_card() {
 }
 
 #[test]
+fn what_any_acceptance_command_of_a_train_touches_is_warned_of() {
+    let line = Line::new();
+    line.configure("[director]\ncheck_ahead = false");
+    let sly = |id: &str| {
+        let together = format!("test -e soup.txt -a -e pie.txt && git tag --force {id}");
+        item_with(id, json!({"accept_cmd": format!("{together}; grep -qs done {id}.txt")}))
+    };
+    assert!(!line.run(&[sly("soup"), sly("pie")]).ok().stdout.contains("refs moved"));
+    line.kitchen(&["approve", "--run", "1"]).ok();
+    assert_holds(line.report(), "while a check ran, refs moved: refs/tags/pie, refs/tags/soup");
+}
+
+#[test]
 fn other_items_and_merges_raise_no_warning() {
     let line = Line::new();
     line.script("worker-slow", "gate slow; cook");

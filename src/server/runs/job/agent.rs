@@ -88,7 +88,7 @@ impl ActiveJob<'_> {
         let mut account = Account::default();
         let program = Program { argv, folder: folder.to_owned(), env: env.clone() };
         // What it spent is recorded whatever the door makes of its end.
-        let exit = door.admit(self, guest, program, |program| {
+        let exit = door.admit(self, guest, program, None, |program| {
             let exit;
             (exit, account) = match talk {
                 Talk::Terminal(read) => (self.in_pane(program, limit)?, read(agent, desk.path())),
