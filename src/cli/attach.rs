@@ -1,6 +1,6 @@
 //! `kitchen attach`.
 
-use super::session::Session;
+use super::session::{self, Session};
 use super::{Context, Failure, dashboard};
 use crate::model::PaneInfo;
 use crate::model::protocol::Request::Stations;
@@ -31,7 +31,7 @@ pub fn run(Args { name }: Args, context: &Context) -> Result<(), Failure> {
         banner: None,
         attach: Some(pane),
     };
-    ui::run(launch.prepare())?;
+    ui::run(launch, session::runtime()?, None)?;
     let Some(session) = Session::open_if_up(context)? else {
         return Err(crate::client::lost().into());
     };

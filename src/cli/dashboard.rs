@@ -1,18 +1,32 @@
 //! `kitchen`, with no command.
 
 use std::io::{self, IsTerminal};
+use std::time::Duration;
 
-use super::{Context, Failure};
+use super::{Context, Failure, session};
+use crate::client::{Client, ConnectError};
 use crate::ui::{self, Launch};
+
+/// A server that is slower to greet is left to the dashboard, whose first frame must not wait for it.
+const GLANCE: Duration = Duration::from_millis(100);
 
 pub fn run(context: &Context) -> Result<(), Failure> {
     require_terminal(context)?;
-    let (home, env, folder) = (context.home.clone(), context.env.clone(), context.folder.clone());
-    let dashboard = Launch { home, env, folder, banner: None, attach: None }.prepare();
     context.config()?;
-    super::server::offer_restart(context)?;
+    let (home, env, folder) = (context.home.clone(), context.env.clone(), context.folder.clone());
+    let runtime = session::runtime()?;
+    let glance = async { tokio::time::timeout(GLANCE, Client::connect_if_up(&home, &env)).await };
+    let connection = match runtime.block_on(glance) {
+        Ok(Ok(connection)) => Some(connection),
+        Ok(Err(ConnectError::OtherVersion { theirs, .. })) => {
+            super::server::offer_restart(context, &theirs)?;
+            None
+        }
+        _ => None,
+    };
     super::init::offer(context)?;
-    Ok(ui::run(dashboard)?)
+    let launch = Launch { home, env, folder, banner: None, attach: None };
+    Ok(ui::run(launch, runtime, connection)?)
 }
 
 pub fn has_terminal(context: &Context) -> bool {

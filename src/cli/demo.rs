@@ -49,7 +49,7 @@ fn on_screen(demo: &Demo) -> Result<(), Failure> {
         banner,
         attach: None,
     };
-    Ok(ui::run(launch.prepare())?)
+    Ok(ui::run(launch, session::runtime()?, None)?)
 }
 
 fn headless(demo: &Demo, context: &Context) -> Result<(), Failure> {

@@ -77,16 +77,10 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
 }
 
 /// Asks the person whether to replace a server of another version, if one runs.
-pub fn offer_restart(context: &Context) -> Result<(), Failure> {
-    // One that is slow to greet is left to the dashboard, whose first frame must not wait for it.
-    let glance = async {
-        tokio::time::timeout(Duration::from_millis(100), client::status(&context.home)).await
-    };
-    let Ok(Ok(theirs)) = session::runtime()?.block_on(glance) else { return Ok(()) };
+pub fn offer_restart(context: &Context, theirs: &Greeting) -> Result<(), Failure> {
     let question =
         format!("The running server is kitchen {}, and not this one. Restart it?", theirs.version);
-    if theirs == (Greeting { pid: theirs.pid, ..Greeting::ours() }) || !output::confirm(&question)?
-    {
+    if !output::confirm(&question)? {
         return Ok(());
     }
     restart(&Restart { wait: humantime::parse_duration(RESTART_WAIT)?, yes: false }, context)

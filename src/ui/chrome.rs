@@ -1,7 +1,7 @@
 //! A whole frame: the top line, the view, its layers and the line of hints.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 
 use super::action::{Action, Global};
@@ -10,7 +10,7 @@ use super::keys::Binding;
 use super::layers::Kind;
 use super::link::Link;
 use super::mark::Mark;
-use super::widgets::hanging;
+use super::widgets::{bands, hanging};
 use super::{Canvas, State, VIEWS, notice, summons, update};
 
 /// The most rows that banners take from the view.
@@ -34,13 +34,8 @@ fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
     let banners =
         if screen.is_some() { Vec::new() } else { banners(state, area.width.saturating_sub(2)) };
     let banner_rows = banners.len().min(BANNER_ROWS) as u16;
-    let heights = [
-        Constraint::Length(1),
-        Constraint::Length(banner_rows),
-        Constraint::Fill(1),
-        Constraint::Length(1),
-    ];
-    let [top, banner, body, bottom] = Layout::vertical(heights).areas(area);
+    let [top, between, bottom] = bands(area, 1, 1);
+    let [banner, body, _] = bands(between, banner_rows, 0);
     if let Some(screen) = screen {
         state.layers[screen].layer.draw(state, canvas, area);
     } else {

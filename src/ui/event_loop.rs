@@ -6,6 +6,7 @@ use std::time::Duration;
 use chrono::Utc;
 use crossterm::event::MouseEventKind;
 use futures_util::FutureExt;
+use tokio::runtime::Runtime;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep_until};
@@ -14,12 +15,11 @@ use tokio_util::task::TaskTracker;
 
 use super::effect::Effect;
 use super::feed::Feed;
-use super::launch::Prepared;
 use super::state::Location;
 use super::terminal::{self, Frame, Input, Signals, Terminal};
 use super::update::{Message, update};
-use super::{State, chrome, editor, link, screens, settings};
-use crate::client::Client;
+use super::{Launch, State, chrome, editor, link, screens, settings};
+use crate::client::{Client, Events};
 use crate::model::PaneInput;
 use crate::model::protocol::{Fault, Request, panes};
 
@@ -43,12 +43,17 @@ pub enum UiError {
 }
 
 /// Shows the dashboard until the person detaches or a signal ends it.
-pub fn run(prepared: Prepared) -> Result<(), UiError> {
-    let (state, config_text) = prepared.into_state(terminal::area()?).ok_or(UiError::Panicked)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+///
+/// `connection` is one that the caller has made on `runtime`, and spares the first frame another.
+pub fn run(
+    launch: Launch,
+    runtime: Runtime,
+    connection: Option<(Client, Events)>,
+) -> Result<(), UiError> {
+    let (state, config_text) = launch.into_state(terminal::area()?);
     let chores = TaskTracker::new();
     let ended = runtime.block_on(async {
-        let ended = Loop::start(state, config_text, chores.clone())?.run().await;
+        let ended = Loop::start(state, config_text, connection, chores.clone())?.run().await;
         // Work such as removing a worktree must not be cut off halfway.
         chores.close();
         let mut signals = Signals::catch()?;
@@ -103,13 +108,18 @@ struct Loop {
 }
 
 impl Loop {
-    fn start(state: State, config_text: Option<String>, chores: TaskTracker) -> io::Result<Self> {
+    fn start(
+        state: State,
+        config_text: Option<String>,
+        connection: Option<(Client, Events)>,
+        chores: TaskTracker,
+    ) -> io::Result<Self> {
         let (sender, inbox) = mpsc::channel(INBOX);
         let (connected, client) = watch::channel(None);
         let (to_panes, for_panes) = mpsc::channel(PANE_QUEUE);
         let location = state.location.clone();
         let (home, env) = (location.home.clone(), location.env.clone());
-        tokio::spawn(link::keep(home, env, connected, sender.clone()));
+        tokio::spawn(link::keep(home, env, connection, connected, sender.clone()));
         tokio::spawn(link::tell_panes(client.clone(), for_panes));
         let feeds_begin = Instant::now() + HEAD_START;
         let feed = Feed { location, inbox: sender.clone(), stopped: CancellationToken::new() };

@@ -2,15 +2,13 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
 
 use chrono::Utc;
 use ratatui::layout::Rect;
 
-use super::settings::{self, Loaded};
 use super::state::Location;
-use super::{State, pane};
-use crate::model::config::{ConfigError, Home};
+use super::{State, pane, settings};
+use crate::model::config::Home;
 use crate::model::{Env, PaneInfo};
 use crate::system::git::{Repo, layout};
 
@@ -24,39 +22,23 @@ pub struct Launch {
     pub attach: Option<PaneInfo>,
 }
 
-/// A launch whose settings are being read.
-pub struct Prepared {
-    reading: JoinHandle<(Option<String>, Result<Loaded, ConfigError>, Location)>,
-    banner: Option<String>,
-    attach: Option<PaneInfo>,
-}
-
 impl Launch {
-    /// Reads on another thread, so that the caller can go on. A setting that is changed meanwhile is
-    /// taken up as any later change is.
-    pub fn prepare(self) -> Prepared {
+    /// With the config's text as it was read.
+    pub(super) fn into_state(self, area: Rect) -> (State, Option<String>) {
         let Self { home, env, folder, banner, attach } = self;
-        let panes_root = attach.as_ref().map(|pane| pane.repo.clone());
-        let reading = thread::spawn(move || {
-            let root = panes_root.unwrap_or_else(|| root_around(&folder, &env));
-            let location = Location { home, env, config: Arc::default(), folder, root };
-            (settings::text(&location), settings::load(&location), location)
-        });
-        Prepared { reading, banner, attach }
-    }
-}
-
-impl Prepared {
-    /// With the config's text as it was read. `None` if reading panicked.
-    pub(super) fn into_state(self, area: Rect) -> Option<(State, Option<String>)> {
-        let (config_text, loaded, location) = self.reading.join().ok()?;
+        let root = match &attach {
+            Some(pane) => pane.repo.clone(),
+            None => root_around(&folder, &env),
+        };
+        let location = Location { home, env, config: Arc::default(), folder, root };
+        let (config_text, loaded) = (settings::text(&location), settings::load(&location));
         let mut state = settings::first_state(location, loaded, Utc::now());
-        (state.banner, state.area, state.attached) = (self.banner, area, self.attach.is_some());
+        (state.banner, state.area, state.attached) = (banner, area, attach.is_some());
         state.restart();
-        if let Some(pane) = self.attach {
+        if let Some(pane) = attach {
             pane::attach(&mut state, pane);
         }
-        Some((state, config_text))
+        (state, config_text)
     }
 }
 

@@ -31,10 +31,14 @@ pub type Current = watch::Receiver<Option<Client>>;
 pub async fn keep(
     home: Home,
     env: Env,
+    first: Option<(Client, Events)>,
     current: watch::Sender<Option<Client>>,
     inbox: mpsc::Sender<Message>,
 ) -> Option<()> {
-    let mut connection = Client::connect(&home, &env).await;
+    let mut connection = match first {
+        Some(connection) => Ok(connection),
+        None => Client::connect(&home, &env).await,
+    };
     let mut reported = false;
     loop {
         let was_up = connection.is_ok();

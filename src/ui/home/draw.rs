@@ -1,6 +1,6 @@
 //! The home view's layout, and its lists.
 
-use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::Constraint::Fill;
 use ratatui::layout::{Layout, Margin, Rect};
 use ratatui::text::{Line, Span};
 
@@ -9,7 +9,7 @@ use crate::ui::action::Global;
 use crate::ui::canvas::columns;
 use crate::ui::link::Link;
 use crate::ui::view::Strip;
-use crate::ui::widgets::{Border, Column, Empty, Table};
+use crate::ui::widgets::{Border, Column, Empty, Table, bands};
 use crate::ui::{Canvas, State, VIEWS, View, run, summons};
 
 /// Below this width there is room for the lists or a tile, not both.
@@ -33,18 +33,14 @@ pub fn draw(state: &State, canvas: &mut Canvas, area: Rect) {
     }
     let newest = run::newest(state);
     let strips = strips(state, area);
-    let heights =
-        [Length(newest.is_some().into()), Fill(1), Length(if strips.is_empty() { 0 } else { 3 })];
-    let [pipeline, middle, bottom] = Layout::vertical(heights).areas(area);
+    let strip_rows = if strips.is_empty() { 0 } else { 3 };
+    let [pipeline, middle, bottom] = bands(area, newest.is_some().into(), strip_rows);
     if let Some(report) = newest {
         run::draw_pipeline(canvas, pipeline.inner(Margin::new(1, 0)), report);
     }
-    let widths = strips.iter().map(|strip| Fill(strip_width(strip)));
-    for (area, strip) in Layout::horizontal(widths).split(bottom).iter().zip(strips) {
-        let inside = Border::new(strip.title).draw(canvas, *area);
-        canvas.line(inside, strip.line);
-    }
-    let [side, main] = Layout::horizontal([Length(side), Fill(1)]).areas(middle);
+    draw_strips(canvas, bottom, strips);
+    let side = Rect { width: side, ..middle };
+    let main = Rect { x: side.right(), width: middle.width - side.width, ..middle };
     if stations.is_empty() && summons::needs(state).is_empty() {
         return draw_empty(state, canvas, middle);
     } else if stations.is_empty() {
@@ -68,6 +64,17 @@ fn strips(state: &State, area: Rect) -> Vec<Strip> {
         Some(strip)
     };
     views.iter().copied().zip((1..=views.len() as u16).rev()).filter_map(share).collect()
+}
+
+fn draw_strips(canvas: &mut Canvas, area: Rect, strips: Vec<Strip>) {
+    if strips.is_empty() {
+        return;
+    }
+    let widths = strips.iter().map(|strip| Fill(strip_width(strip)));
+    for (area, strip) in Layout::horizontal(widths).split(area).iter().zip(strips) {
+        let inside = Border::new(strip.title).draw(canvas, *area);
+        canvas.line(inside, strip.line);
+    }
 }
 
 fn strip_width(strip: &Strip) -> u16 {
@@ -108,8 +115,7 @@ fn draw_side(state: &State, canvas: &mut Canvas, area: Rect, stations: &[Station
     let rows = needs::rows(state, canvas);
     let needs_height = boxed(needs::height(&rows), 3);
     let aside_height = aside_height.min(area.height.saturating_sub(needs_height + 5));
-    let [needs, list, below] =
-        Layout::vertical([Length(needs_height), Fill(1), Length(aside_height)]).areas(area);
+    let [needs, list, below] = bands(area, needs_height, aside_height);
     needs::draw(canvas, needs, rows);
     draw_list(state, canvas, list, stations);
     if let Some(aside) = aside.filter(|_| aside_height > 2) {

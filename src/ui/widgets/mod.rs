@@ -1,5 +1,6 @@
 //! The parts that every view is made of, so that all of them look and behave alike.
 
+mod bands;
 mod border;
 mod empty;
 mod field;
@@ -9,6 +10,7 @@ mod selection;
 mod table;
 mod wrap;
 
+pub use bands::bands;
 pub use border::{Border, dotted, popup};
 pub use empty::Empty;
 pub use field::Field;

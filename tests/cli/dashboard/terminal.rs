@@ -1,5 +1,8 @@
 //! Taking the terminal, giving it back, and staying connected.
 
+use std::io::Write;
+use std::os::unix::net::UnixListener;
+
 use alacritty_terminal::term::TermMode;
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -39,6 +42,30 @@ fn the_terminal_comes_back_after_a_key_or_a_signal_and_the_server_stays() {
         });
         assert!(server_pid(&sandbox).is_some());
     }
+}
+
+#[test]
+fn a_server_of_another_version_is_asked_about_before_the_terminal_is_taken() {
+    let sandbox = Sandbox::new();
+    let (repo, socket) = (repo(&sandbox, "app"), sandbox.kitchen_home.join("socket"));
+    std::fs::create_dir_all(&socket).unwrap();
+    let listener = UnixListener::bind(socket.join("server.sock")).unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let greeting = br#"{"protocol": 1, "version": "0.0.7", "pid": 1}"#;
+    // The dashboard gives a greeting only a moment, which on a busy machine may not be enough.
+    let terminal = wait_for("the question", || {
+        while listener.accept().is_ok() {}
+        let terminal = Terminal::open(&sandbox, &repo, &[], (100, 24));
+        let (mut client, _) = wait_for("a client", || listener.accept().ok());
+        let _ = client.write_all(&[&[0, 0, 0, greeting.len() as u8], &greeting[..]].concat());
+        let screen = terminal.until("any screen", |screen| !screen.trim().is_empty());
+        screen.contains("The running server").then_some(terminal)
+    });
+    terminal.shows("is kitchen 0.0.7, and not this one. Restart it?");
+    assert!(!terminal.mode().contains(TermMode::ALT_SCREEN));
+    drop(listener);
+    terminal.press("n\r");
+    terminal.shows("Nothing is cooking");
 }
 
 #[test]
