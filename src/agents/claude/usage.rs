@@ -63,15 +63,15 @@ impl Source for Logs {
 }
 
 /// A string that is borrowed from its line unless it has escapes.
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 fn text<'a>(field: &'a Option<Text<'_>>) -> Option<&'a str> {
     field.as_ref().map(|text| &*text.0).filter(|text| !text.is_empty())
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct Line<'a> {
     r#type: Option<Text<'a>>,
     uuid: Option<Text<'a>>,
@@ -91,18 +91,18 @@ struct Line<'a> {
     origin: Option<Origin>,
     entrypoint: Option<Text<'a>>,
     data: Option<Box<Progress<'a>>>,
-    attachment: Option<Box<Attachment>>,
+    attachment: Option<Box<Attachment<'a>>>,
     model_usage: Option<BTreeMap<String, ModelBill>>,
     has_unknown_model_cost: Option<bool>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
 struct Message<'a> {
     id: Option<Text<'a>>,
     model: Option<Text<'a>>,
     stop_reason: Option<Text<'a>>,
-    usage: Option<Box<Usage>>,
+    usage: Option<Box<Usage<'a>>>,
 }
 
 /// A prompt's line, read again for its words. Keeping those of every reply takes a third longer.
@@ -133,35 +133,36 @@ struct Progress<'a> {
 
 /// Half of a call that the CLI made for itself, such as compaction.
 #[derive(Deserialize)]
-struct Attachment {
+#[serde(bound(deserialize = "'de: 'a"))]
+struct Attachment<'a> {
     source: Option<String>,
-    sent: Option<CallHalf>,
-    came: Option<CallHalf>,
+    sent: Option<CallHalf<'a>>,
+    came: Option<CallHalf<'a>>,
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct CallHalf {
+#[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct CallHalf<'a> {
     model: Option<String>,
     request_id: Option<String>,
-    usage: Option<Usage>,
+    usage: Option<Usage<'a>>,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
-struct Usage {
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Usage<'a> {
     input_tokens: Count,
     output_tokens: Count,
     cache_creation_input_tokens: Count,
     cache_read_input_tokens: Count,
     cache_creation: Option<CacheWrites>,
     server_tool_use: Option<ServerTools>,
-    speed: Option<String>,
-    inference_geo: Option<String>,
-    iterations: Option<Vec<Option<Usage>>>,
+    speed: Option<Text<'a>>,
+    inference_geo: Option<Text<'a>>,
+    iterations: Option<Vec<Option<Usage<'a>>>>,
     /// Only an iteration has this and `model`.
-    r#type: Option<String>,
-    model: Option<String>,
+    r#type: Option<Text<'a>>,
+    model: Option<Text<'a>>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -190,7 +191,7 @@ struct ModelBill {
     cost_usd: Option<f64>,
 }
 
-impl Usage {
+impl Usage<'_> {
     fn counts(&self) -> Counts {
         let writes = self.cache_creation.unwrap_or_default();
         let (short, long) =
@@ -212,18 +213,18 @@ impl Usage {
     fn request(&self, model: Option<&str>) -> Request {
         let steps = |kind: &'static str| {
             let iterations = self.iterations.iter().flatten().flatten();
-            iterations.filter(move |step| step.r#type.as_deref() == Some(kind))
+            iterations.filter(move |step| text(&step.r#type) == Some(kind))
         };
         // Only the messages are in the sum above the iterations.
-        let advice = steps("advisor_message").map(|step| (step.model.as_deref(), step));
-        let compactions = steps("compaction").map(|step| (step.model.as_deref().or(model), step));
+        let advice = steps("advisor_message").map(|step| (text(&step.model), step));
+        let compactions = steps("compaction").map(|step| (text(&step.model).or(model), step));
         let name = |model: Option<&str>| model.unwrap_or(UNKNOWN_MODEL).to_owned();
         Request {
             model: name(model),
             counts: self.counts(),
             service: Service {
-                fast: self.speed.as_deref() == Some("fast"),
-                us_only: self.inference_geo.as_deref() == Some("us"),
+                fast: text(&self.speed) == Some("fast"),
+                us_only: text(&self.inference_geo) == Some("us"),
             },
             longest_prompt: steps("message")
                 .map(|step| step.counts().prompt())
@@ -271,13 +272,13 @@ impl Memory {
     }
 }
 
-/// Has a search look first for `e"`. Most of a log is the inside of strings, where a quote follows
-/// only a backslash, so little else stops it.
-struct ClosingQuote;
+/// Has a search for `usage"` look first for its two ends. Most of a log is the inside of strings, where
+/// quotes are few, and hardly any other key has a `u` at that distance from its end.
+struct BothEnds;
 
-impl HeuristicFrequencyRank for ClosingQuote {
+impl HeuristicFrequencyRank for BothEnds {
     fn rank(&self, byte: u8) -> u8 {
-        if matches!(byte, b'e' | b'"') { 0 } else { u8::MAX }
+        if matches!(byte, b'u' | b'"') { 0 } else { u8::MAX }
     }
 }
 
@@ -335,7 +336,7 @@ impl Transcript {
             modified: file.modified(),
             subagent_type: name.starts_with("agent-").then(|| subagent_type(file)).flatten(),
             name,
-            usage: FinderBuilder::new().build_forward_with_ranker(ClosingQuote, r#"usage""#),
+            usage: FinderBuilder::new().build_forward_with_ranker(BothEnds, r#"usage""#),
             tool_result: Finder::new(r#""tool_result""#),
             others: [r#""user""#, r#""cost-state""#, r#""model_call""#].map(Finder::new),
         }

@@ -41,7 +41,11 @@ impl Waiting {
         let requests = self.requests.iter().map(|(key, row)| (*key, row));
         insert(db, "INSERT INTO requests", requests.collect(), RequestRow::values)?;
         if is_bulk {
-            db.execute_batch("CREATE INDEX requests_by_time ON requests (at)")?;
+            // With leave to use a file, which this few rows never need, the sorter allocates in bulk.
+            db.execute_batch(
+                "PRAGMA temp_store = FILE; CREATE INDEX requests_by_time ON requests (at);
+                 PRAGMA temp_store = MEMORY",
+            )?;
         }
         let prompts = self.prompts.iter().map(|(key, prompt)| (*key, prompt));
         insert(db, "INSERT OR IGNORE INTO prompts", prompts.collect(), |prompt, key| {
