@@ -19,7 +19,12 @@ pub fn raw(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
 
 /// Prints text and a newline to stdout.
 pub fn say(text: impl Display) -> Result<(), Failure> {
-    raw(format!("{}\n", text::printable(&text.to_string())))
+    raw(as_lines(text))
+}
+
+/// What [`say`] prints.
+pub fn as_lines(text: impl Display) -> String {
+    format!("{}\n", text::printable(&text.to_string()))
 }
 
 /// Prints progress or a warning to stderr, which stays free for it under `--json`.
@@ -29,7 +34,11 @@ pub fn note(text: impl Display) {
 }
 
 pub fn json(value: &impl Serialize) -> Result<(), Failure> {
-    raw(serde_json::to_string_pretty(value)? + "\n")
+    raw(as_json(value)?)
+}
+
+pub fn as_json(value: &impl Serialize) -> serde_json::Result<String> {
+    Ok(serde_json::to_string_pretty(value)? + "\n")
 }
 
 /// Whether someone is there to answer a question.

@@ -114,14 +114,14 @@ impl History {
         roots: &Roots,
         starts: &[PathBuf],
     ) -> Result<(Vec<Unread>, Vec<DiskError>), UsageError> {
-        let (mut unread, mut problems) = (Vec::new(), Vec::new());
-        let _one_view = self.db.unchecked_transaction()?;
+        let (mut files, mut problems) = (Vec::new(), Vec::new());
         for found in starts.iter().flat_map(|start| roots.logs_in(start)) {
             match found {
-                Ok(file) => unread.extend(self.unread(&file)?.map(|bookmark| (file, bookmark))),
+                Ok(file) => files.push(file),
                 Err(problem) => problems.push(problem),
             }
         }
+        let mut unread = self.unread(files)?;
         unread.sort_by_cached_key(|(file, _)| file.precedence());
         Ok((unread, problems))
     }

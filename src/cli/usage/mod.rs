@@ -111,11 +111,12 @@ pub fn run(args: Args, context: &Context) -> Result<(), Failure> {
     match args.command {
         None => with_reporter(history, config, context, args.whose, |reporter, client| {
             let scope = Scope { period: args.days.period(reporter.today())?, client };
-            let report = reporter.report(&scope, args.by)?;
-            if args.csv {
-                return output::raw(tables::csv(&report)?);
-            }
-            context.print(&report, |report| tables::report(report, &context.home))
+            let style = (args.csv, context.json);
+            output::raw(reporter.printed(&scope, args.by, style, |report| match style {
+                (true, _) => tables::csv(report),
+                (_, true) => Ok(output::as_json(report)?.into()),
+                _ => Ok(output::as_lines(tables::report(report, &context.home)).into()),
+            })?)
         }),
         Some(Command::Drivers { days, whose }) => {
             with_reporter(history, config, context, whose, |reporter, client| {
@@ -180,14 +181,14 @@ fn with_reporter(
     mut config: Config,
     context: &Context,
     whose: Whose,
-    report: impl FnOnce(&Reporter, Option<String>) -> Result<(), Failure>,
+    report: impl FnOnce(Reporter, Option<String>) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     config.usage.timezone = whose.timezone.clone().or(config.usage.timezone);
     let reporter = Reporter::new(history, &config, &context.env, Utc::now())?;
     let client = whose.client.map(|name| reporter.client(&name)).transpose();
     let client = client.map_err(Failure::usage)?;
     let budgets = reporter.budgets(client.as_deref())?;
-    report(&reporter, client)?;
+    report(reporter, client)?;
     for warning in budgets.iter().filter_map(Budget::warning) {
         output::note(format!("warning: {warning}"));
     }

@@ -33,6 +33,7 @@ impl History {
         fill: impl FnOnce(&mut Batch) -> Result<T>,
     ) -> Result<T> {
         let db = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+        db.prepare_cached("DELETE FROM answers")?.execute([])?;
         let has_aliases = db.prepare_cached("SELECT id FROM aliases")?.exists([])?;
         let has_requests = db.prepare_cached("SELECT id FROM requests")?.exists([])?;
         let (waiting, sums, models, conversations) = Default::default();
@@ -56,16 +57,21 @@ impl History {
         Ok(value)
     }
 
-    /// Where to go on reading `file`, or `None` if it has not changed.
-    pub(in crate::usage) fn unread(&self, file: &LogFile) -> Result<Option<Bookmark>> {
+    /// The files that have changed, each with where to go on reading it.
+    pub(in crate::usage) fn unread(&self, files: Vec<LogFile>) -> Result<Vec<(LogFile, Bookmark)>> {
+        let _one_view = self.db.unchecked_transaction()?;
         let sql = "SELECT iif(size = ?2 AND modified_nanos = ?3, NULL, bookmark) FROM files WHERE id = ?1";
-        let values = params![file_key(file), file.size as i64, file.modified_nanos];
-        let found =
-            self.db.prepare_cached(sql)?.query_row(values, |row| row.get::<_, Option<String>>(0));
-        Ok(match found.optional()? {
-            Some(changed) => changed.map(|json| serde_json::from_str(&json).unwrap_or_default()),
-            None => Some(Bookmark::default()),
-        })
+        let (mut query, mut unread) = (self.db.prepare_cached(sql)?, Vec::new());
+        for file in files {
+            let values = params![file_key(&file), file.size as i64, file.modified_nanos];
+            let found = query.query_row(values, |row| row.get::<_, Option<String>>(0));
+            let bookmark = match found.optional()? {
+                Some(changed) => changed.map(|it| serde_json::from_str(&it).unwrap_or_default()),
+                None => Some(Bookmark::default()),
+            };
+            unread.extend(bookmark.map(|bookmark| (file, bookmark)));
+        }
+        Ok(unread)
     }
 }
 

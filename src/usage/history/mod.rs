@@ -23,7 +23,8 @@ use crate::agents::logs::{Counts, Millis};
 use crate::model::config::Home;
 use crate::system::store::database;
 
-const MIGRATIONS: [&str; 2] = [include_str!("format-1.sql"), include_str!("format-2.sql")];
+const MIGRATIONS: [&str; 3] =
+    [include_str!("format-1.sql"), include_str!("format-2.sql"), include_str!("format-3.sql")];
 pub(super) const QUARTER: Millis = 15 * 60 * 1000;
 
 /// The columns of [`Counts`], in the order that every table and query has them.

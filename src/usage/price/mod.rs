@@ -106,6 +106,11 @@ impl Prices {
         Ok(Self { table, learned })
     }
 
+    /// The prices that do not come from the history.
+    pub(super) fn listed(&self) -> &impl std::fmt::Debug {
+        &self.table
+    }
+
     /// The day that the listed prices are from.
     pub fn date(&self) -> NaiveDate {
         self.table.date

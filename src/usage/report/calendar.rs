@@ -27,6 +27,13 @@ impl Zone {
         configured.or_else(|| ZoneName::find(env.text("TZ")?)).map_or(Self::System, Self::Named)
     }
 
+    /// Bytes that change when its rules do.
+    pub fn rules(&self, env: &Env) -> Vec<u8> {
+        let mut rules = format!("{self:?} {:?}", env.get("TZ")).into_bytes();
+        rules.extend(std::fs::read("/etc/localtime").unwrap_or_default());
+        rules
+    }
+
     pub fn time(&self, at: Millis) -> DateTime<FixedOffset> {
         let utc = DateTime::from_timestamp_millis(at).unwrap_or_default();
         match self {

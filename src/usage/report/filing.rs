@@ -42,7 +42,8 @@ struct Worktree<'a> {
 }
 
 /// A `[[repos]]` entry.
-struct Entry {
+#[derive(Debug)]
+pub struct Entry {
     root: PathBuf,
     client: String,
     name: Option<String>,
@@ -86,6 +87,10 @@ impl<'a> Filing<'a> {
             filing.repos.push(Entry { root: entry.root(&history.home), client, name, rate });
         }
         Ok(filing)
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.repos
     }
 
     pub fn clients(&self) -> impl Iterator<Item = &str> {

@@ -1,6 +1,7 @@
-//! Reports. Usage is filed and priced here, afresh each time, so a change to `[[repos]]` or to a
+//! Reports. Usage is filed and priced here, and not when it is stored, so a change to `[[repos]]` or to a
 //! price applies to all of the past.
 
+mod answers;
 mod budget;
 mod calendar;
 mod commits;
@@ -117,7 +118,7 @@ pub struct Reporter<'a> {
     filing: Filing<'a>,
     zone: Zone,
     now: DateTime<Utc>,
-    _one_view: rusqlite::Transaction<'a>,
+    one_view: rusqlite::Transaction<'a>,
 }
 
 impl<'a> Reporter<'a> {
@@ -128,7 +129,7 @@ impl<'a> Reporter<'a> {
         now: DateTime<Utc>,
     ) -> Result<Self, UsageError> {
         Ok(Self {
-            _one_view: history.db.unchecked_transaction()?,
+            one_view: history.db.unchecked_transaction()?,
             prices: Prices::with_history(history, config)?,
             filing: Filing::new(history, config)?,
             zone: Zone::of(config, env),

@@ -11,4 +11,5 @@ mod logs;
 mod output;
 mod prices;
 mod real_agent;
+mod repeats;
 mod runs;
