@@ -22,8 +22,8 @@ pub use finish::{Finish, Manner};
 pub use start::{NewTask, Task, setup_command, start, start_here};
 
 use self::on_branch::OnBranch;
-use crate::model::Branch;
 use crate::model::config::{Config, ConfigError, Home};
+use crate::model::{Branch, ItemId};
 use crate::system::disk::DiskError;
 use crate::system::git::{GitError, Repo};
 use crate::tasks::ledger::LedgerError;
@@ -64,6 +64,8 @@ pub enum TaskError {
     NotOurs(Branch),
     #[error("{} exists; choose another name", .0.display())]
     FolderTaken(PathBuf),
+    #[error("{cause}\nthe worktree was made, and stays; `kitchen task retire {name}` removes it")]
+    HalfMade { name: ItemId, cause: Box<Self> },
     #[error("{} is the main checkout; only a task with a worktree of its own can be finished", .0.display())]
     InMainCheckout(PathBuf),
     #[error("{} is on no branch; check one out first", .0.display())]

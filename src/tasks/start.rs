@@ -79,24 +79,33 @@ pub fn start(repo: &Repo, home: &Home, settings: &Tasks, new: &NewTask) -> Resul
     origin.is_adopted = choice.standing != Standing::New;
     origin.start = (!origin.is_adopted).then_some(target.tip);
     origin.write(&repo.checkout_at(&worktree)?.git_dir)?;
+    let half_made = |cause| TaskError::HalfMade { name: new.name.clone(), cause: Box::new(cause) };
+    let mut task =
+        furnish(repo, home, &worktree, &new.name, &text, &included).map_err(half_made)?;
+    task.warnings.extend(choice.warnings.into_iter().chain(included.shortfalls(repo, &worktree)?));
+    Ok(Task { base: Some(target.base), is_foreign: choice.is_foreign, ..task })
+}
+
+/// Gives a new worktree its ledger, the included files, its seeds and its ports.
+fn furnish(
+    repo: &Repo,
+    home: &Home,
+    worktree: &Path,
+    name: &ItemId,
+    ledger: &str,
+    included: &Included,
+) -> Result<Task, TaskError> {
     let committed = worktree.join(ledger::FILE);
     // Another task's ledger was committed to the base. This one takes its place unnoticed. One that
     // git does not know lies behind a link, and is not ours to remove.
-    let hide = repo.git_in(&worktree).args(["update-index", "--skip-worktree", ledger::FILE]);
+    let hide = repo.git_in(worktree).args(["update-index", "--skip-worktree", ledger::FILE]);
     if is_there(&committed) && hide.run().is_ok() {
         fs::remove_file(&committed).at("replace", &committed)?;
     }
-    let mut task = open_ledger(repo, &worktree, &new.name, &text)?;
-    included.copy_to(&worktree)?;
-    seed::plant_in(home, repo, &worktree)?;
-    task.warnings.extend(choice.warnings.into_iter().chain(included.shortfalls(repo, &worktree)?));
-    Ok(Task {
-        base: Some(target.base),
-        ports: Ports::of(home, &worktree)?,
-        copied: included.count(),
-        is_foreign: choice.is_foreign,
-        ..task
-    })
+    let task = open_ledger(repo, worktree, name, ledger)?;
+    included.copy_to(worktree)?;
+    seed::plant_in(home, repo, worktree)?;
+    Ok(Task { ports: Ports::of(home, worktree)?, copied: included.count(), ..task })
 }
 
 /// Gives a checkout that already exists a ledger.

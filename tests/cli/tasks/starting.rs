@@ -143,6 +143,11 @@ fn a_ledger_behind_a_linked_folder_is_never_replaced() {
     std::os::unix::fs::symlink(&shared, repo.join(".claude")).unwrap();
     sandbox.git(&repo, &["add", ".claude"]);
     sandbox.git(&repo, &["commit", "--message", "Share the settings"]);
-    sandbox.kitchen(&repo, &["task", "new", "pantry"]).exits(1).says("ledger");
+    sandbox
+        .kitchen(&repo, &["task", "new", "pantry"])
+        .exits(1)
+        .says("`kitchen task retire pantry`");
+    sandbox.kitchen(&repo, &["task", "retire", "pantry", "--yes"]).ok();
+    assert!(!sandbox.root.join("app-worktrees/pantry").exists());
     assert_eq!(read(shared.join("ledger.md")), "# Task ledger — other\n");
 }
