@@ -24,7 +24,9 @@ pub fn run(context: &Context) -> Result<(), Failure> {
         }
         _ => None,
     };
-    super::init::offer(context)?;
+    // While a question waits, the server may be stopped.
+    let has_asked = super::init::offer(context)?;
+    let connection = connection.filter(|_| !has_asked);
     let launch = Launch { home, env, folder, banner: None, attach: None };
     Ok(ui::run(launch, runtime, connection)?)
 }

@@ -62,23 +62,25 @@ pub struct Args {
 }
 
 /// Offers to set up the repository around the current folder, until the person once says no.
-pub fn offer(context: &Context) -> Result<(), Failure> {
+/// Returns whether it asked.
+pub fn offer(context: &Context) -> Result<bool, Failure> {
     let is_set_up = |checkout: &Path| checkout.join(project::FILE).exists();
     // The usual case is settled without git, since the dashboard's first frame waits for this.
     if layout::checkout_around(&context.folder).is_some_and(is_set_up) {
-        return Ok(());
+        return Ok(false);
     }
-    let Ok(repo) = context.repo() else { return Ok(()) };
+    let Ok(repo) = context.repo() else { return Ok(false) };
     let declined = context.home.data_dir().join("init-declined");
     if is_set_up(repo.root()) || declined.exists() {
-        return Ok(());
+        return Ok(false);
     }
     let question = format!("{} is not set up for runs yet. Run `kitchen init` now?", repo.name());
     if output::confirm(&question)? {
-        return run(Args::default(), context);
+        return run(Args::default(), context).map(|()| true);
     }
     output::note("You will not be asked again. Runs need it; stations and tasks do not.");
-    Ok(disk::write_atomic(&declined, "")?)
+    disk::write_atomic(&declined, "")?;
+    Ok(true)
 }
 
 pub fn run(args: Args, context: &Context) -> Result<(), Failure> {

@@ -69,6 +69,18 @@ fn a_server_of_another_version_is_asked_about_before_the_terminal_is_taken() {
 }
 
 #[test]
+fn a_server_that_is_stopped_while_a_question_waits_is_started_again() {
+    let sandbox = Sandbox::new();
+    let repo = sandbox.repo("app", &[("README", "")]);
+    sandbox.kitchen(&repo, &["runs"]).ok();
+    let terminal = Terminal::open(&sandbox, &repo, &[], (100, 24));
+    terminal.shows("Run `kitchen init` now?");
+    sandbox.kitchen(&repo, &["server", "stop"]).ok();
+    terminal.press("n\r");
+    wait_for("the server", || server_pid(&sandbox));
+}
+
+#[test]
 fn without_a_terminal_it_says_what_scripts_can_use() {
     let sandbox = Sandbox::new();
     sandbox
