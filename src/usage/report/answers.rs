@@ -4,6 +4,7 @@
 
 use std::fmt::Debug;
 use std::fs;
+use std::time::Duration;
 
 use rusqlite::{OptionalExtension, params};
 
@@ -13,6 +14,8 @@ use crate::usage::UsageError;
 
 impl Reporter<'_> {
     /// What `print` makes of the report. `style` must tell apart all that it may do.
+    ///
+    /// This must be the history's last use, which from here on waits for no lock.
     pub fn printed<E: From<UsageError>>(
         self,
         scope: &Scope,
@@ -44,7 +47,7 @@ impl Reporter<'_> {
         let program = (env!("CARGO_PKG_VERSION"), program.len(), program.modified().ok()?);
         let settings = (&history.home, &config.usage, filing.entries(), prices.listed());
         let question = format!("{program:?} {settings:?} {scope:?} {by:?} {style:?}");
-        Some(Key::of([question.into_bytes(), zone.rules(env)]))
+        Some(Key::of([question.into_bytes(), zone.rules(env)?]))
     }
 
     fn recall(&self, question: Key) -> rusqlite::Result<Option<Vec<u8>>> {
@@ -54,6 +57,8 @@ impl Reporter<'_> {
 
     /// SQLite refuses this at once if anything has been written since the report's view began.
     fn keep(self, question: Key, printed: &[u8]) -> rusqlite::Result<()> {
+        // On a network disk the commit would wait for every reader, and hold up the next ones.
+        self.one_view.busy_timeout(Duration::ZERO)?;
         self.one_view.execute("INSERT INTO answers VALUES (?, ?)", params![question, printed])?;
         self.one_view.commit()
     }

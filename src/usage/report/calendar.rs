@@ -27,11 +27,13 @@ impl Zone {
         configured.or_else(|| ZoneName::find(env.text("TZ")?)).map_or(Self::System, Self::Named)
     }
 
-    /// Bytes that change when its rules do.
-    pub fn rules(&self, env: &Env) -> Vec<u8> {
-        let mut rules = format!("{self:?} {:?}", env.get("TZ")).into_bytes();
-        rules.extend(std::fs::read("/etc/localtime").unwrap_or_default());
-        rules
+    /// Bytes that change when its rules do. `None` where `TZ` may lead to any file.
+    pub fn rules(&self, env: &Env) -> Option<Vec<u8>> {
+        match self {
+            Self::Named(zone) => Some(format!("{zone:?}").into_bytes()),
+            Self::System if env.get("TZ").is_some() => None,
+            Self::System => Some(std::fs::read("/etc/localtime").unwrap_or_default()),
+        }
     }
 
     pub fn time(&self, at: Millis) -> DateTime<FixedOffset> {

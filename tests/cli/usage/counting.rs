@@ -92,6 +92,26 @@ fn a_large_first_scan_stores_what_many_small_ones_would() {
 }
 
 #[test]
+fn a_reply_counts_once_across_more_rows_than_may_wait_in_memory() {
+    let sandbox = Sandbox::new();
+    let chat = Chat::new(&sandbox, "c", "/w");
+    let sighting =
+        |id, output| chat.add("10:00", reply(id, SONNET, json!({"output_tokens": output})));
+    sighting("grows", 1);
+    sighting("stays", 20);
+    let prompt =
+        |number| format!(r#"{{"type":"user","uuid":"{number}","message":{{"content":""}}}}"#);
+    append(&chat.path, (0..150_000).map(|number| prompt(number) + "\n").collect::<String>());
+    sighting("grows", 300);
+    sighting("stays", 1);
+    let totals = &report(&sandbox, "")["totals"];
+    assert_eq!(
+        [&totals["output_tokens"], &totals["replies"], &totals["prompts"]],
+        [320, 2, 150_000]
+    );
+}
+
+#[test]
 fn the_lines_of_one_reply_count_on_the_day_that_first_had_its_largest_output() {
     let (whole, growing) = (Sandbox::new(), Sandbox::new());
     for (day, output) in [(1, 1), (2, 90), (3, 90), (4, 1)] {

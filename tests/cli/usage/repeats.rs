@@ -67,9 +67,10 @@ fn an_answer_ends_with_any_change_to_what_it_follows_from() {
     let prices = json!({SONNET: {"input_cost_per_token": 2e-6, "output_cost_per_token": 1e-5}});
     write(sandbox.root.join("prices.json"), prices.to_string());
     assert!(!outlives(sandbox, TABLE, |it| _ = usage(it, "prices --import prices.json").ok()));
-    for zone in ["Asia/Tokyo", "AAA-3", "AAA-4"] {
+    for zone in ["Asia/Tokyo", "AAA-3", "AAA-4", "Europe/Paris"] {
         assert!(!outlives(sandbox, TABLE, |it| it.set_env("TZ", zone)), "{zone}");
     }
+    assert!(outlives(sandbox, TABLE, |_| ()));
     let link = sandbox.root.join("link");
     for config in [
         format!("[usage.prices.{SONNET:?}]\ninput = 7\noutput = 9"),
