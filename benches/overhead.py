@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times whole runs whose agents and checks do next to nothing, which leaves kitchen's own work.
 
-Usage: benches/overhead.py target/release/kitchen [--items 20 200]
+Usage: benches/overhead.py target/release/kitchen [--items 20 200] [--rounds 3]
 
 The peer is a shell loop that makes the same commits in a worktree each, and squashes them: the
 least that a person's own script could do, with no checks on fresh checkouts and nothing stored.
@@ -56,6 +56,11 @@ def with_loop(kitchen: Path, count: int) -> float:
         return loop.seconds
 
 
+def all_ways(kitchen: Path, count: int) -> tuple[float, float, float, float]:
+    ready, landed, _ = with_kitchen(kitchen, count)
+    return ready, with_kitchen(kitchen, count, sandbox={})[0], landed, with_loop(kitchen, count)
+
+
 def in_a_crowd(kitchen: Path, others: int) -> float:
     crowd = [subprocess.Popen(["sleep", "600"]) for _ in range(others)]
     try:
@@ -93,13 +98,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kitchen", type=Path, help="a release build")
     parser.add_argument("--items", type=int, nargs="+", default=[20, 200])
+    parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     kitchen = arguments.kitchen
     print(f"{'seconds an item':16}{'to ready':>12}{'confined':>12}{'to land':>12}{'loop':>12}")
     for count in arguments.items:
-        ready, landed, _ = with_kitchen(kitchen, count)
-        confined = with_kitchen(kitchen, count, sandbox={})[0]
-        times = (ready, confined, landed, with_loop(kitchen, count))
+        rounds = [all_ways(kitchen, count) for _ in range(arguments.rounds)]
+        times = map(statistics.median, zip(*rounds, strict=True))
         print(f"{f'{count} items':16}" + "".join(f"{each / count:12.3f}" for each in times))
     for others in (0, CROWD):
         seconds = in_a_crowd(kitchen, others)

@@ -38,6 +38,8 @@ KINDS = {
 }
 MODELS = ["claude-opus-5", "claude-sonnet-4-6", "claude-haiku-5-5"]
 SOURCE = '    let row = rows.get("total").ok_or(Missing)?; // → "usage": {}\n' * 4000
+# A repeat prints the table that was kept. The last step's has to be worked out.
+STEPS = {"first scan": [], "repeat": [], "new table": ["--since", "2001-01-01"]}
 ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -207,13 +209,13 @@ def compare(tree: Path, kitchen: str, ccusage: str, rounds: int, scratch: Path) 
     expected = {key: truth[key] for key in [*KINDS, "replies"]}
     size = sum(log.stat().st_size for log in tree.glob("projects/**/*.jsonl"))
     peer = home_with(tree, scratch / "ccusage")
-    samples: dict[str, list[Sample]] = {"ccusage": [], "first scan": [], "repeat": []}
+    samples: dict[str, list[Sample]] = {name: [] for name in ("ccusage", *STEPS)}
     for number in range(rounds):
         daily = [ccusage, "claude", "daily", "--offline", "--json"]
         samples["ccusage"].append(measure(daily, peer, {"outputTokens": truth["output_tokens"]}))
         env = home_with(tree, scratch / str(number))
-        for name in ("first scan", "repeat"):
-            samples[name].append(measure([kitchen, "usage", "--json"], env, expected))
+        for name, flags in STEPS.items():
+            samples[name].append(measure([kitchen, "usage", "--json", *flags], env, expected))
     print(f"\n{tree.name}: {size / 1e6:.0f} MB, {truth['replies']} replies, medians of {rounds}")
     base = median(samples["ccusage"])
     for name, found in samples.items():

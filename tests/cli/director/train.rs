@@ -1,5 +1,7 @@
 //! Landing several items with one key and one check.
 
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
 use super::line::{Line, after, fate, item, item_with};
@@ -35,21 +37,23 @@ fn a_long_trains_worktrees_are_removed_four_at_a_time() {
         format!(
             r#"case "$*" in *"update-ref -d refs/heads/wf/"*)
                 echo >>'{desk}/begun'
-                until test -e '{desk}/go'; do sleep 0.02; done
+                until test -e '{desk}/go' -o ! -d '{desk}'; do sleep 0.02; done
             esac
             exec {git}"#
         )
     });
     let items: Vec<Value> = (0..7).map(|number| item(&format!("i{number}"))).collect();
     line.run(&items).ok();
-    std::thread::scope(|scope| {
-        let approval = scope.spawn(|| line.kitchen(&["approve", "--run", "1"]));
-        wait_until("four removals", || line.noted("begun").len() >= 4);
-        let left = (0..7).filter(|number| line.worktree(&format!("i{number}")).exists()).count();
-        write(line.desk.join("go"), "");
-        approval.join().unwrap().ok();
-        assert_eq!(left, 3);
-    });
+    let mut approve = line.sandbox.command("kitchen", &line.repo);
+    let mut approval =
+        approve.args(["approve", "--run", "1"]).stdout(Stdio::null()).spawn().unwrap();
+    wait_until("four removals", || line.noted("begun").len() >= 4);
+    // Any others would have begun with these, and get on while the server is asked.
+    assert!((0..7).all(|number| fate(&line.report(), &format!("i{number}")) == "merging"));
+    let left = (0..7).filter(|number| line.worktree(&format!("i{number}")).exists()).count();
+    write(line.desk.join("go"), "");
+    assert!(approval.wait().unwrap().success());
+    assert_eq!(left, 3);
     line.assert_tidy();
 }
 
