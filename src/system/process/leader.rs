@@ -5,6 +5,7 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::Instant;
 
 use super::{Mark, table};
 use crate::model::config::Home;
@@ -13,21 +14,24 @@ use crate::model::config::Home;
 #[derive(Debug)]
 pub struct Leader {
     pid: u32,
+    since: Instant,
     record: PathBuf,
 }
 
 impl Leader {
     pub fn record(home: &Home, pid: u32) -> Self {
-        let started = table::start_time(pid).unwrap_or_default();
+        let (since, started) = (Instant::now(), table::start_time(pid).unwrap_or_default());
         let record = folder(home).join(format!("{pid}-{started}"));
         // Without its record it is still found by its mark, as nearly all programs are.
         let _ = fs::create_dir_all(folder(home)).and_then(|()| fs::write(&record, ""));
-        Self { pid, record }
+        Self { pid, since, record }
     }
 
     /// Ends its group and all that carries `mark`, asking first, and waits until they are gone.
     pub fn end(&self, mark: &Mark) {
-        table::end_groups(&[self.pid], Some(mark));
+        if !table::has_left_nothing(self.pid, self.since, mark) {
+            table::end_groups(&[self.pid], Some(mark));
+        }
     }
 
     /// Ends the groups whose leaders outlived the server that started them.

@@ -34,16 +34,27 @@ pub fn end_marked_in(mark: &Mark, folder: &Path) -> bool {
 
 /// As [`end_marked`], and also for the process groups that `leaders` lead.
 pub(super) fn end_groups(leaders: &[u32], mark: Option<&Mark>) {
-    let group = |process: &Process| {
+    end(|process| belongs(process, leaders, mark));
+}
+
+/// Whether the system shows, with no look at older processes, that [`end_groups`] would find nothing.
+/// `mark` was made for `leader`, which began at `started`.
+pub(super) fn has_left_nothing(leader: u32, started: Instant, mark: &Mark) -> bool {
+    let Some(pids) = strangers::numbered_from(leader, started) else { return false };
+    let mut system = System::new();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&pids), true, details());
+    !system.processes().values().any(|process| belongs(process, &[leader], Some(mark)))
+}
+
+fn belongs(process: &Process, leaders: &[u32], mark: Option<&Mark>) -> bool {
+    let group = || {
         // The kernel's own threads have no session and no group, and rustix panics on that.
         process.session_id().filter(|session| session.as_u32() > 0)?;
         let pid = rustix::process::Pid::from_raw(process.pid().as_u32().try_into().ok()?)?;
         u32::try_from(rustix::process::getpgid(Some(pid)).ok()?.as_raw_pid()).ok()
     };
-    end(|process| {
-        mark.is_some_and(|mark| carries(process, mark))
-            || group(process).is_some_and(|group| leaders.contains(&group))
-    });
+    mark.is_some_and(|mark| carries(process, mark))
+        || group().is_some_and(|group| leaders.contains(&group))
 }
 
 /// Where a process comes from.

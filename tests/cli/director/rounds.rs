@@ -180,6 +180,18 @@ fn an_agent_past_its_limit_is_ended_with_children_that_left_its_group() {
 }
 
 #[test]
+fn what_a_brief_program_leaves_behind_is_ended_by_its_mark_or_its_group() {
+    for leave in ["set -m; nohup", "env -u KITCHEN_MARK nohup"] {
+        let line = Line::new();
+        let script = format!(r#"{leave} sleep 600 >/dev/null 2>&1 & echo $! >> "$DESK/children""#);
+        line.script("worker", &format!("cook; {script}"));
+        line.run(&[item("soup")]).ok();
+        let child = line.noted("children")[0].parse().unwrap();
+        crate::support::wait_until(leave, || !is_alive(child));
+    }
+}
+
+#[test]
 fn a_worker_can_neither_push_nor_answer_a_card() {
     let line = Line::new();
     let remote = line.with_remote();
