@@ -25,26 +25,24 @@ for KITCHEN_ITEM; do
     git worktree remove ../work && git branch -qD "$KITCHEN_ITEM"
 done
 """
-CROWD = 400
+CROWDS = (0, 400)
 SLOW_GIT = """#!/bin/sh
 case "$PWD $*" in *slow*) sleep 1 ;; esac
 PATH=${PATH#*:} exec git "$@"
 """
 
 
-def with_kitchen(kitchen: Path, count: int, **project: object) -> tuple[float, float, float]:
-    """Seconds until all are ready, the server's start included; to land them; the server's CPU."""
+def with_kitchen(kitchen: Path, count: int, **project: object) -> tuple[float, float]:
+    """Seconds until all are ready, the server's start included, and then to land them."""
     with user(kitchen) as someone:
         someone.set_up("true", **project)
         someone.hire(more="[director]\ncheck_ahead = false\n")
         with Stopwatch() as ready:
             someone.cook(items(count))
-        stat = Path(f"/proc/{someone.kitchen('server', 'status')['pid']}/stat").read_text()
-        ticks = sum(map(int, stat.rpartition(")")[2].split()[11:13]))
         with Stopwatch() as landed:
             someone.kitchen("approve", "--run", "1")
         someone.expect_commits(count)
-        return ready.seconds, landed.seconds, ticks / os.sysconf("SC_CLK_TCK")
+        return ready.seconds, landed.seconds
 
 
 def with_loop(kitchen: Path, count: int) -> float:
@@ -57,14 +55,33 @@ def with_loop(kitchen: Path, count: int) -> float:
 
 
 def all_ways(kitchen: Path, count: int) -> tuple[float, float, float, float]:
-    ready, landed, _ = with_kitchen(kitchen, count)
+    ready, landed = with_kitchen(kitchen, count)
     return ready, with_kitchen(kitchen, count, sandbox={})[0], landed, with_loop(kitchen, count)
 
 
-def in_a_crowd(kitchen: Path, others: int) -> float:
+def server_cpu(kitchen: Path) -> tuple[float, float]:
+    """Its seconds to start, and for a run of 20 items."""
+    with user(kitchen) as someone:
+        someone.set_up("true")
+        someone.hire(more="[director]\ncheck_ahead = false\n")
+        someone.kitchen("runs")
+        stat = Path(f"/proc/{someone.kitchen('server', 'status')['pid']}/stat")
+
+        def so_far() -> float:
+            ticks = stat.read_text().rpartition(")")[2].split()[11:13]
+            return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+        start = so_far()
+        someone.cook(items(20))
+        return start, so_far() - start
+
+
+def in_a_crowd(kitchen: Path, others: int) -> tuple[float, float]:
     crowd = [subprocess.Popen(["sleep", "600"]) for _ in range(others)]
     try:
-        return statistics.median(with_kitchen(kitchen, 20)[2] for _ in range(3))
+        # kitchen looks again at a process in its first two seconds.
+        time.sleep(2)
+        return server_cpu(kitchen)
     finally:
         for process in crowd:
             process.kill()
@@ -106,9 +123,10 @@ def main() -> None:
         rounds = [all_ways(kitchen, count) for _ in range(arguments.rounds)]
         times = map(statistics.median, zip(*rounds, strict=True))
         print(f"{f'{count} items':16}" + "".join(f"{each / count:12.3f}" for each in times))
-    for others in (0, CROWD):
-        seconds = in_a_crowd(kitchen, others)
-        print(f"the server's CPU for 20 items, with {others} more processes: {seconds:.2f} s")
+    turns = [[in_a_crowd(kitchen, others) for others in CROWDS] for _ in range(7)]
+    for others, samples in zip(CROWDS, zip(*turns, strict=True), strict=True):
+        start, run = map(statistics.median, zip(*samples, strict=True))
+        print(f"server's CPU beside {others} more processes: start {start:.2f} s, run {run:.2f} s")
     for place, is_busy in (("alone", False), ("beside a slow repository", True)):
         seconds = beside_a_slow_repository(kitchen, is_busy)
         print(f"the slowest answer to a card, {place}: {seconds * 1000:.0f} ms")
