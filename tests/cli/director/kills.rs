@@ -128,13 +128,15 @@ fn serve_dinner(line: &Line, kill_at: usize, harm: Harm) -> (Result, usize) {
         };
         if items.len() == 3 && fate(&report, "tea") == "capped blocked" {
             line.kitchen(&["runs", "retry", "tea", "--note", "Green"]);
-        } else if items.iter().all(|it| it["status"] == "ready" || it["status"] == "merged") {
-            match card("soup") {
-                Some(soup) if rounds(&report, "soup").len() == 2 => {
-                    line.kitchen(&["reject", &soup, "--note", "Hotter"])
-                }
-                _ => line.kitchen(&["approve", "--run", &report["run"].to_string()]),
-            };
+        } else if items.len() == 3
+            && items.iter().all(|it| it["status"] == "ready" || it["status"] == "merged")
+        {
+            // Where asking for the cards lost its server, the next turn asks again.
+            if rounds(&report, "soup").len() > 2 {
+                line.kitchen(&["approve", "--run", &report["run"].to_string()]);
+            } else if let Some(soup) = card("soup") {
+                line.kitchen(&["reject", &soup, "--note", "Hotter"]);
+            }
         }
         // As deep as git's record of a worktree, which can be the last thing to go.
         let is_tidied = || {
