@@ -146,6 +146,7 @@ fn a_ledger_behind_a_linked_folder_is_never_replaced() {
     sandbox
         .kitchen(&repo, &["task", "new", "pantry"])
         .exits(1)
+        .says("ledger")
         .says("`kitchen task retire pantry`");
     sandbox.kitchen(&repo, &["task", "retire", "pantry", "--yes"]).ok();
     assert!(!sandbox.root.join("app-worktrees/pantry").exists());
